@@ -1,0 +1,48 @@
+"""Opening a checkpoint as data."""
+
+import argparse
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from .errors import InputError
+
+# Stock fairseq stores its options in a Namespace, and some metrics as numpy values.
+torch.serialization.add_safe_globals(
+    [
+        argparse.Namespace,
+        np.ndarray,
+        np.dtype,
+        np.dtypes.Float32DType,
+        np.dtypes.Float64DType,
+        np.dtypes.Int64DType,
+        np.zeros(0).__reduce__()[0],  # type: ignore[list-item]
+        np.float64().__reduce__()[0],  # type: ignore[list-item]
+    ]
+)
+
+
+def read_checkpoint(path: str | Path) -> dict[str, Any]:
+    """Runs none of the file's code. Weights are memory-mapped, so a look at the settings is quick."""
+    try:
+        with open(path, "rb") as file:
+            zipped = file.read(2) == b"PK"
+        if zipped and not zipfile.is_zipfile(path):
+            raise InputError(f"{path}: the checkpoint is truncated")
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=zipped)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError):
+        raise InputError(f"{path}: not a checkpoint, or one that can't be loaded without running its code") from None
+    if not isinstance(state, dict) or "model" not in state or not (state.get("cfg") or state.get("args")):
+        raise InputError(f"{path}: not a fairseq checkpoint")
+    return state
+
+
+def model_settings(state: dict[str, Any]) -> dict[str, Any]:
+    settings = state.get("args") or state["cfg"]["model"]
+    return vars(settings) if isinstance(settings, argparse.Namespace) else settings

@@ -1,0 +1,9 @@
+"""Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
+
+from . import checkpoints, commands, distributed
+
+
+def install() -> None:
+    checkpoints.install()
+    commands.install()
+    distributed.install()

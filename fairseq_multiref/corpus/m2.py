@@ -1,0 +1,85 @@
+"""The M2 format: a tokenized source and its annotators' edits."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..errors import InputError
+from .records import CANNOT_ANNOTATE
+
+NONE = "-NONE-"
+# Types that mark a sentence or an error without correcting it.
+_NOT_CORRECTIONS = {"noop", "NA", "UNK", "Um"}
+_EDIT = re.compile(r"A +(-?\d+) +(-?\d+) *\|\|\|(.*?)\|\|\|(.*)\|\|\|.*?\|\|\|.*?\|\|\| *(\d+)")
+_TARGET = re.compile(r"T(\d+)(?:-A\d+)?(?: (.*))?")
+
+
+class Annotation(NamedTuple):
+    """One A line. `correction` is the field as written."""
+
+    start: int
+    end: int
+    type: str
+    correction: str
+    annotator: int
+
+
+@dataclass
+class Block:
+    """`targets` are the T lines that ChERRANT adds, by annotator; `lines` is the block as written."""
+
+    tokens: list[str]
+    annotations: list[Annotation] = field(default_factory=list)
+    targets: dict[int, str] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+
+    def by_annotator(self) -> dict[int, list[Annotation]]:
+        """In order of appearance. A block without A lines has one annotator, who changed nothing."""
+        groups: dict[int, list[Annotation]] = {}
+        for annotation in self.annotations:
+            groups.setdefault(annotation.annotator, []).append(annotation)
+        return groups or {0: []}
+
+    def corrected(self) -> list[list[str]]:
+        """Each annotator's sentence, as tokens."""
+        return [
+            self.targets[annotator].split() if annotator in self.targets else self._apply(annotations)
+            for annotator, annotations in sorted(self.by_annotator().items())
+        ]
+
+    def _apply(self, annotations: list[Annotation]) -> list[str]:
+        """The first alternative of each edit. Of edits that overlap, the one that starts first counts."""
+        if any(annotation.type == "NA" for annotation in annotations):
+            return [CANNOT_ANNOTATE]
+        tokens: list[str] = []
+        done = 0
+        for start, end, kind, correction, _ in sorted(annotations, key=lambda edit: edit[:2]):
+            if kind not in _NOT_CORRECTIONS and done <= start <= end <= len(self.tokens):
+                tokens += self.tokens[done:start] + correction.split("||")[0].replace(NONE, "").split()
+                done = end
+        return tokens + self.tokens[done:]
+
+
+def parse_m2(lines: Sequence[str], name: str) -> Iterator[Block]:
+    block = None
+    for number, line in enumerate(lines, 1):
+        line = line.strip()
+        if not line:
+            continue
+        if line == "S" or line.startswith("S "):
+            if block:
+                yield block
+            block = Block(line[2:].split())
+        elif block and (edit := _EDIT.fullmatch(line)):
+            block.annotations.append(Annotation(int(edit[1]), int(edit[2]), edit[3], edit[4], int(edit[5])))
+        elif block and (target := _TARGET.fullmatch(line)):
+            block.targets.setdefault(int(target[1]), target[2] or "")
+        else:
+            raise InputError(
+                f"{name}:{number}: expected an M2 line, 'S tokens' or "
+                f"'A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator', found {line[:40]!r}"
+            )
+        block.lines.append(line)
+    if block:
+        yield block

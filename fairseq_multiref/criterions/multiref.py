@@ -1,0 +1,136 @@
+"""The three criteria: one loss, which weights a source's references evenly or puts all on the smallest."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairseq import utils
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass.constants import StrEnum
+from fairseq.logging import metrics
+from omegaconf import II
+from torch import Tensor
+
+from ..compat.distributed import as_forward
+from ..errors import InputError
+from .plain import reference_losses
+
+
+class ReferenceLoss(StrEnum):
+    mean = "mean"
+    sum = "sum"
+
+
+@dataclass
+class MultirefConfig(FairseqDataclass):
+    label_smoothing: float = field(default=0.1, metadata={"help": "epsilon for label smoothing"})
+    reference_loss: ReferenceLoss = field(
+        default=ReferenceLoss.mean,  # type: ignore[assignment]
+        metadata={"help": "a reference's loss: its mean per token, sources counting equally, or its sum"},
+    )
+    sentence_avg: bool = II("optimization.sentence_avg")
+
+
+@dataclass
+class TwoStageConfig(MultirefConfig):
+    first_stage_updates: int = field(
+        default=-1, metadata={"help": "optimizer updates with the average loss, before the minimum (required)"}
+    )
+
+
+def smallest_slots(losses: Tensor, sample: dict[str, Any]) -> Tensor:
+    """For each source [S], the slot of the smallest of its references' `losses` [R]. The first wins a tie."""
+    table = losses.new_full((sample["nsentences"], len(losses) - sample["nsentences"] + 1), math.inf)
+    table[sample["owner"], sample["slot"]] = losses
+    return table.argmin(1)
+
+
+class MultirefCriterion(FairseqCriterion):
+    """Validation always reports the average loss, so that its figure never changes meaning."""
+
+    first_stage_updates: float
+
+    def __init__(self, cfg: MultirefConfig, task: Any) -> None:
+        super().__init__(task)
+        if not hasattr(task, "vocabulary"):
+            raise InputError(
+                f"--criterion {cfg._name} needs batches that group references, which --task {task.cfg._name} "
+                "doesn't make; leave --task out"
+            )
+        if not 0 <= cfg.label_smoothing < 1:
+            raise InputError("--label-smoothing must be at least 0 and below 1")
+        self.smoothing = cfg.label_smoothing
+        self.per_token = cfg.reference_loss == "mean"
+        self.per_source = self.per_token or cfg.sentence_avg
+        self.updates = 0  # set by the task, which alone is told
+
+    def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, float, dict[str, Any]]:
+        """The loss is a sum over sources, which fairseq divides by the whole update's sample size."""
+        owner, slot = sample["owner"], sample["slot"]
+        lengths = sample["target"].ne(self.padding_idx).sum(1)
+        counts = owner.bincount()
+        minimum = self.training and self.updates >= self.first_stage_updates
+
+        losses, nll = as_forward(model, lambda inner: reference_losses(inner, sample, self.smoothing))
+        if self.per_token:
+            losses = losses / lengths
+        winners = smallest_slots(losses.detach(), sample)
+        won = slot == winners[owner]
+        weights = won.float() if minimum else 1 / counts[owner]
+        loss = (weights * losses).sum()
+
+        size = sample["nsentences"] if self.per_source else (weights * lengths).sum().item()
+        log = {
+            "loss": loss.detach(),
+            "min_loss": (won * losses.detach()).sum(),
+            "nll_loss": nll.detach().sum(),
+            "ntokens": sample["ntokens"],
+            "nsentences": sample["nsentences"],
+            "sample_size": size,
+            "references": len(owner),
+            "choices": (counts > 1).sum(),
+            "closest_chosen": ((winners == sample["closest"]) & (counts > 1)).sum(),
+            "stage": sample["nsentences"] * (1 + minimum) * self.training,
+        }
+        return loss, size, log
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        total = {key: float(sum(log[key] for log in logging_outputs)) for key in logging_outputs[0]}
+
+        def log_ratio(name: str, part: str, whole: str, unit: float = 1) -> None:
+            if total[whole]:
+                metrics.log_scalar(name, total[part] / total[whole] / unit, total[whole], round=3)
+
+        log_ratio("loss", "loss", "sample_size", math.log(2))
+        log_ratio("min_loss", "min_loss", "sample_size", math.log(2))
+        log_ratio("nll_loss", "nll_loss", "ntokens", math.log(2))
+        metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
+        log_ratio("refs_per_source", "references", "nsentences")
+        log_ratio("min_is_closest", "closest_chosen", "choices")
+        if total["stage"]:
+            metrics.log_scalar("stage", round(total["stage"] / total["nsentences"]), weight=0)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
+
+
+@register_criterion("multiref_avg", dataclass=MultirefConfig)
+class AverageLoss(MultirefCriterion):
+    first_stage_updates = math.inf
+
+
+@register_criterion("multiref_min", dataclass=MultirefConfig)
+class MinimumLoss(MultirefCriterion):
+    first_stage_updates = 0
+
+
+@register_criterion("multiref_two_stage", dataclass=TwoStageConfig)
+class TwoStageLoss(MultirefCriterion):
+    def __init__(self, cfg: TwoStageConfig, task: Any) -> None:
+        super().__init__(cfg, task)
+        if cfg.first_stage_updates < 0:
+            raise InputError("multiref_two_stage needs --first-stage-updates, the updates before the switch")
+        self.first_stage_updates = cfg.first_stage_updates

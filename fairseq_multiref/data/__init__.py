@@ -1,0 +1,1 @@
+"""Data-bins, and the multi-target dataset over them."""

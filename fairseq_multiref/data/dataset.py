@@ -1,0 +1,132 @@
+"""The multi-target language-pair dataset."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset, data_utils
+
+from .groups import Groups
+from .pairs import Pairs
+
+logger = logging.getLogger(__name__)
+
+
+class Example(NamedTuple):
+    id: int
+    source: torch.Tensor
+    targets: list[torch.Tensor]
+    closest: int
+
+
+class MultiTargetDataset(FairseqDataset):
+    """One item per group of rows: a source with any number of references.
+
+    With one reference each, a batch is one that fairseq's own criteria and generators accept.
+    """
+
+    def __init__(
+        self, shards: Sequence[tuple[Pairs, Groups]], *, left_pad_source: bool, seed: int, decoding: bool = False
+    ) -> None:
+        """When `decoding`, references are carried along but set no limit."""
+        self.shards, self.left_pad_source, self.seed = shards, left_pad_source, seed
+        self.vocabulary = shards[0][0].vocabulary
+        self._firsts = np.cumsum([0] + [len(groups) for _, groups in shards])
+        self.counts = np.concatenate([groups.counts for _, groups in shards])
+        bos = int(self.vocabulary.bos)
+        self.source_sizes = bos + np.concatenate(
+            [pairs.source.sizes[groups.rows[groups.starts]] for pairs, groups in shards]
+        )
+        self.target_sizes = np.zeros_like(self.source_sizes)
+        if not decoding:
+            self.target_sizes = bos + np.concatenate(
+                [np.maximum.reduceat(pairs.references.sizes[groups.rows], groups.starts) for pairs, groups in shards]
+            )
+        self.widths = np.maximum(self.source_sizes, self.target_sizes)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def _tensor(self, ids: np.ndarray) -> torch.Tensor:
+        return torch.tensor([self.vocabulary.source.bos()] * self.vocabulary.bos + ids.tolist())
+
+    def __getitem__(self, index: int) -> Example:
+        shard = int(np.searchsorted(self._firsts, index, side="right")) - 1
+        pairs, groups = self.shards[shard]
+        rows = groups[index - self._firsts[shard]]
+        targets = [] if pairs.target is None else [self._tensor(pairs.target[row]) for row in rows]
+        return Example(int(index), self._tensor(pairs.source[rows[0]]), targets, pairs.closest(rows))
+
+    def collater(self, samples: list[Example]) -> dict[str, Any]:
+        """A batch of S sources and their R references, which follow their sources' order.
+
+        Beside fairseq's usual keys, `owner` [R] is each reference's source, `slot` [R] its number among that
+        source's references, and `closest` [S] the slot of each source's nearest reference.
+        """
+        if not samples:
+            return {}
+        samples = sorted(samples, key=lambda sample: -len(sample.source))  # as the LSTM needs
+        pad, eos = self.vocabulary.target.pad(), self.vocabulary.target.eos()
+        sources = [sample.source for sample in samples]
+        targets = [target for sample in samples for target in sample.targets]
+        batch: dict[str, Any] = {
+            "id": torch.tensor([sample.id for sample in samples]),
+            "nsentences": len(samples),
+            "ntokens": sum(map(len, targets or sources)),
+            "net_input": {
+                "src_tokens": data_utils.collate_tokens(sources, pad, left_pad=self.left_pad_source),
+                "src_lengths": torch.tensor([len(source) for source in sources]),
+            },
+            "target": None,
+        }
+        if targets:
+            shifted = data_utils.collate_tokens(targets, pad, eos, move_eos_to_beginning=True)
+            batch["net_input"]["prev_output_tokens"] = shifted
+            batch["target"] = data_utils.collate_tokens(targets, pad)
+            batch["owner"] = torch.repeat_interleave(torch.tensor([len(sample.targets) for sample in samples]))
+            batch["slot"] = torch.cat([torch.arange(len(sample.targets)) for sample in samples])
+            batch["closest"] = torch.tensor([sample.closest for sample in samples])
+        return batch
+
+    def size(self, index: int) -> tuple[int, int]:
+        return int(self.source_sizes[index]), int(self.target_sizes[index])
+
+    def num_tokens(self, index: int) -> int:
+        return int(self.widths[index] * self.counts[index])
+
+    def ordered_indices(self) -> np.ndarray:
+        """By length. fairseq would seed the ties with the epoch, so that a resumed run got other batches."""
+        shuffled = np.random.default_rng(self.seed).permutation(len(self))
+        return shuffled[np.lexsort((self.source_sizes[shuffled], self.widths[shuffled]))]
+
+    def filter_indices_by_size(self, indices: np.ndarray, max_sizes: Any) -> tuple[np.ndarray, list[int]]:
+        return data_utils.filter_paired_dataset_indices_by_size(
+            self.source_sizes, self.target_sizes, indices, max_sizes
+        )
+
+    def batch_by_size(
+        self,
+        indices: np.ndarray,
+        max_tokens: int | None = None,
+        max_sentences: int | None = None,
+        required_batch_size_multiple: int = 1,
+    ) -> list[np.ndarray]:
+        """Batches whose references, times their longest sentence, are at most `max_tokens`.
+
+        The multiple is ignored: it would count sources, not rows, and fairseq drops the last batch to meet it.
+        """
+        most_tokens, most_sources = max_tokens or np.inf, max_sentences or np.inf
+        counts, widths = self.counts[indices], self.widths[indices]
+        if oversized := np.count_nonzero(counts * widths > most_tokens):
+            logger.warning(
+                f"{oversized:,} sources exceed --max-tokens with their references; each is a batch by itself"
+            )
+        cuts, rows, longest = [0], 0, 0
+        for at, (count, width) in enumerate(zip(counts.tolist(), widths.tolist(), strict=True)):
+            if rows and ((rows + count) * max(longest, width) > most_tokens or at - cuts[-1] >= most_sources):
+                cuts.append(at)
+                rows = longest = 0
+            rows, longest = rows + count, max(longest, width)
+        return np.split(indices, cuts[1:]) if len(indices) else []

@@ -1,0 +1,1 @@
+"""From a source to the model's best outputs."""

@@ -1,0 +1,25 @@
+"""fairseq's beam search, with a length limit for each sentence."""
+
+import math
+from typing import Any
+
+from fairseq.search import BeamSearch
+from torch import Tensor
+
+# An output may have this many tokens, unless the user sets --max-len-a or --max-len-b.
+MAX_LEN_A, MAX_LEN_B = 2.0, 20
+
+
+class LimitedBeamSearch(BeamSearch):
+    """fairseq limits a whole batch by its longest source, so an output could depend on its neighbours."""
+
+    def __init__(self, dictionary: Any, max_len_a: float, max_len_b: int) -> None:
+        super().__init__(dictionary)
+        self.max_len_a, self.max_len_b = max_len_a, max_len_b
+        self.needs_src_lengths = True
+
+    def step(self, step: int, lprobs: Tensor, *rest: Any) -> Any:
+        """`lprobs` is [sentences, beam, vocabulary]."""
+        full = step >= (self.max_len_a * self.src_lengths + self.max_len_b).long()
+        lprobs[full, :, : self.eos] = lprobs[full, :, self.eos + 1 :] = -math.inf
+        return super().step(step, lprobs, *rest)

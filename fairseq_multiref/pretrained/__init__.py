@@ -1,0 +1,1 @@
+"""Hugging Face BART models, as fairseq's stock `bart`."""

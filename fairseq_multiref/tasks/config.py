@@ -1,0 +1,46 @@
+"""The task's options."""
+
+from dataclasses import dataclass, field
+from typing import Optional
+
+from fairseq.dataclass.constants import StrEnum
+from fairseq.tasks.translation import TranslationConfig
+from omegaconf import II
+
+# The translation task's options that grouped references don't support.
+UNSUPPORTED = ["load_alignments", "left_pad_target", "truncate_source", "num_batch_buckets", "eval_bleu"]
+
+
+class References(StrEnum):
+    all = "all"
+    concat = "concat"
+    closest = "closest"
+
+
+class Precision(StrEnum):
+    fp32 = "fp32"
+    bf16 = "bf16"
+    auto = "auto"
+
+
+@dataclass
+class MultirefTaskConfig(TranslationConfig):
+    references: Optional[References] = field(
+        default=None,
+        metadata={
+            "help": "train on all of a source's references together (the default for multiref criteria), "
+            "on each as its own example (concat, the default for others), or on the closest to the source"
+        },
+    )
+    keep_unchanged_references: bool = field(
+        default=False, metadata={"help": "train on a reference that equals its source even beside a changed one"}
+    )
+    precision: Precision = field(
+        default=Precision.fp32,  # type: ignore[assignment]
+        metadata={"help": "bf16 is autocast on fp32 weights; auto takes it where the processor has it"},
+    )
+    seed: int = II("common.seed")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
+    continue_once: Optional[str] = II("checkpoint.continue_once")

@@ -1,0 +1,207 @@
+"""The fairseq task, which joins the dataset, the criteria and decoding."""
+
+import itertools
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from fairseq import checkpoint_utils, search, utils
+from fairseq.data import data_utils
+from fairseq.dataclass.configs import GenerationConfig
+from fairseq.models import ARCH_CONFIG_REGISTRY
+from fairseq.tasks import register_task
+from fairseq.tasks.translation import TranslationTask
+from omegaconf import DictConfig, OmegaConf, open_dict
+
+from ..checkpoints import model_settings, read_checkpoint
+from ..compat.checkpoints import patience
+from ..criterions import MultirefCriterion
+from ..data.dataset import MultiTargetDataset
+from ..data.groups import Groups
+from ..data.pairs import Pairs
+from ..data.vocabulary import Vocabulary
+from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, LimitedBeamSearch
+from ..decoding.printing import Hypotheses, Printer
+from ..errors import InputError
+from ..precision import autocast
+from ..pretrained.architecture import settings_to_adopt
+from .config import UNSUPPORTED, MultirefTaskConfig
+
+
+@register_task("multiref", dataclass=MultirefTaskConfig)
+class MultirefTask(TranslationTask):
+    cfg: MultirefTaskConfig
+
+    def __init__(self, cfg: MultirefTaskConfig, vocabulary: Vocabulary) -> None:
+        super().__init__(cfg, vocabulary.source, vocabulary.target)
+        self.vocabulary = vocabulary
+        self.references: str | None = None  # stays None in the commands that only decode
+        self._printer: Printer | None = None
+        self._nbest = 1
+        self._decoded: Pairs | None = None
+
+    @classmethod
+    def setup_task(cls, cfg: MultirefTaskConfig, **kwargs: Any) -> Self:
+        if given := [f"--{name.replace('_', '-')}" for name in UNSUPPORTED if getattr(cfg, name)]:
+            raise InputError(f"the multiref task doesn't support {', '.join(given)}; --task translation does")
+        folders = utils.split_paths(cfg.data or "")
+        if not Path(folders[0]).is_dir():
+            raise InputError(f"{cfg.data}: no such data-bin folder")
+        if cfg.source_lang is None or cfg.target_lang is None:
+            cfg.source_lang, cfg.target_lang = data_utils.infer_language_pair(folders[0])
+        vocabulary = Vocabulary.from_data_bin(folders[0], cfg.source_lang or "src", cfg.target_lang or "tgt")
+        for folder in folders[1:]:
+            if Path(folder, f"dict.{cfg.source_lang}.txt").exists():
+                vocabulary.agree_with(Vocabulary.from_data_bin(folder, cfg.source_lang, cfg.target_lang), folder)
+        return cls(cfg, vocabulary)
+
+    # Checkpoints
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.vocabulary.task_state
+
+    def load_state_dict(self, state_dict: dict[str, Any], name: object = "the checkpoint") -> None:
+        if theirs := Vocabulary.from_task_state(state_dict, name):
+            self.vocabulary.agree_with(theirs, name)
+
+    def get_checkpoint_dict(self) -> dict[str, Any]:
+        return {type(self).__name__: {"patience": patience()}}
+
+    def set_checkpoint_dict(self, state: dict[str, Any]) -> None:
+        if hasattr(checkpoint_utils.save_checkpoint, "best"):  # unless the user reset the optimizer or meters
+            patience().update(state["patience"])
+
+    def _starting_checkpoint(self) -> Path | None:
+        """The file that fairseq-train is about to load, if any."""
+        cfg = self.cfg
+        if cfg.restore_file != "checkpoint_last.pt":
+            return Path(cfg.restore_file) if Path(cfg.restore_file).exists() else None
+        last, first = Path(cfg.save_dir, cfg.restore_file), cfg.continue_once or cfg.finetune_from_model
+        return last if last.exists() else Path(first) if first else None
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        if isinstance(cfg, DictConfig) and cfg._name in ARCH_CONFIG_REGISTRY:
+            args = Namespace(**{"task": "multiref"} | OmegaConf.to_container(cfg, resolve=True))  # type: ignore[operator]
+            model = self.build_model(args, from_checkpoint)
+            with open_dict(cfg):
+                cfg.update(vars(args))
+            return model
+        if not from_checkpoint and (path := self._starting_checkpoint()):
+            state = read_checkpoint(path)
+            self.load_state_dict(state.get("task_state", {}), path)
+            if isinstance(cfg, Namespace):
+                vars(cfg).update(settings_to_adopt(vars(cfg), model_settings(state), path))
+        return super().build_model(cfg, from_checkpoint)
+
+    # Data
+
+    def _load_pairs(self, split: str, epoch: int, combine: bool) -> list[Pairs]:
+        folders = utils.split_paths(self.cfg.data)
+        folder = folders[(epoch - 1) % len(folders) if split == self.cfg.train_subset else 0]
+        langs, impl = (self.cfg.source_lang, self.cfg.target_lang), self.cfg.dataset_impl
+        names = (f"{split}{number or ''}" for number in (itertools.count() if combine else [0]))
+        found = (Pairs.load(folder, name, langs, self.vocabulary, impl and str(impl)) for name in names)
+        if not (shards := [pairs for pairs in itertools.takewhile(bool, found) if pairs]):
+            raise InputError(f"{folder} has no {split} set")
+        return shards
+
+    def _group(self, pairs: Pairs, split: str) -> Groups:
+        if self.references is None:
+            self._decoded = pairs
+            return pairs.for_decoding()
+        training = split == self.cfg.train_subset
+        groups = pairs.for_training(self.cfg.keep_unchanged_references) if training else pairs.for_validation()
+        if training and self.references == "closest":
+            return pairs.only_closest(groups)
+        return groups if self.references == "all" else Groups.singles(groups.rows)
+
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+        shards = [(pairs, self._group(pairs, split)) for pairs in self._load_pairs(split, epoch, combine)]
+        if len(shards) > 1 and split == self.cfg.train_subset:
+            shards += shards[:1] * (self.cfg.upsample_primary - 1)
+        self.datasets[split] = MultiTargetDataset(
+            shards, left_pad_source=self.cfg.left_pad_source, seed=self.cfg.seed, decoding=self.references is None
+        )
+
+    def filter_indices_by_size(
+        self, indices: np.ndarray, dataset: Any, max_positions: Any = None, ignore_invalid_inputs: bool = False
+    ) -> np.ndarray:
+        if not ignore_invalid_inputs and (long := dataset.filter_indices_by_size(indices, max_positions)[1]):
+            where = f"{dataset.shards[0][0].name}: sentence {min(long) + 1}" if hasattr(dataset, "shards") else "a line"
+            raise InputError(
+                f"{where} has {max(dataset.size(min(long)))} tokens, over the model's limit of {min(max_positions)}; "
+                "split it, or give --skip-invalid-size-inputs-valid-test"
+            )
+        return super().filter_indices_by_size(indices, dataset, max_positions, ignore_invalid_inputs)
+
+    # Training
+
+    def build_criterion(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        criterion = super().build_criterion(cfg, from_checkpoint)
+        grouped = isinstance(criterion, MultirefCriterion)
+        self.references = str(self.cfg.references or ("all" if grouped else "concat"))
+        if self.references == "all" and not grouped:
+            raise InputError("--references all needs --criterion multiref_avg, multiref_min or multiref_two_stage")
+        # Around the forward pass alone: torch advises against autocast in the backward pass.
+        forward = criterion.forward
+
+        def mixed_forward(model: Any, *rest: Any, **named: Any) -> Any:
+            with autocast(self.cfg.precision, model):
+                return forward(model, *rest, **named)
+
+        criterion.forward = mixed_forward
+        return criterion
+
+    def train_step(
+        self, sample: Any, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
+    ) -> Any:
+        criterion.updates = update_num
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad=ignore_grad)
+
+    # Decoding
+
+    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
+        self._nbest = getattr(args, "nbest", 1)
+        generator = super().build_generator(models, args, **kwargs)
+        if not hasattr(generator, "search"):  # --score-reference
+            return generator
+        if (generator.max_len_a, generator.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
+            generator.max_len_a, generator.max_len_b = MAX_LEN_A, MAX_LEN_B
+        if type(generator.search) is search.BeamSearch:
+            generator.search = LimitedBeamSearch(self.tgt_dict, generator.max_len_a, generator.max_len_b)
+            generator.should_set_src_lengths = True
+        generator.token_indices_to_suppress = torch.tensor([self.tgt_dict.bos()] if self.vocabulary.bos else []).long()
+        return generator
+
+    def build_bpe(self, args: Any) -> Any:
+        if self.vocabulary.tokenizer is None:
+            return super().build_bpe(args)
+        self._printer = Printer(self.vocabulary, self._nbest)
+        return self._printer
+
+    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[Any], list[int]]:
+        tokens, _ = super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        if self.vocabulary.bos:
+            tokens = [torch.cat([ids.new_tensor([self.src_dict.bos()]), ids]) for ids in tokens]
+        if self._printer:
+            self._printer.note_typed(lines, tokens)
+        return tokens, [len(ids) for ids in tokens]
+
+    def inference_step(
+        self,
+        generator: Any,
+        models: list[Any],
+        sample: dict[str, Any],
+        prefix_tokens: Any = None,
+        constraints: Any = None,
+    ) -> Hypotheses:
+        sources = sample["net_input"]["src_tokens"]
+        if self.vocabulary.bos and prefix_tokens is None:
+            prefix_tokens = sources.new_full((len(sources), 1), self.tgt_dict.bos())
+        with autocast(self.cfg.precision, models[0]):
+            hypotheses = super().inference_step(generator, models, sample, prefix_tokens, constraints)
+        if self._printer:
+            self._printer.note_batch(sample, hypotheses, self._decoded and self._decoded.records)
+        return hypotheses

@@ -1,0 +1,16 @@
+"""Text to pieces and back. Nothing here imports torch."""
+
+from typing import Any
+
+from .base import SPECIALS, Tokenizer
+from .characters import Characters
+from .huggingface import ByteLevelBPE, WordPiece
+from .subwords import SentencePiece
+
+__all__ = ["SPECIALS", "ByteLevelBPE", "Characters", "SentencePiece", "Tokenizer", "WordPiece", "load_tokenizer"]
+
+
+def load_tokenizer(state: dict[str, Any]) -> Tokenizer:
+    """The inverse of `Tokenizer.state`."""
+    kinds = {kind.kind: kind for kind in (Characters, SentencePiece, ByteLevelBPE, WordPiece)}
+    return kinds[state["kind"]](state["model"])

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Tunes a pretrained BART on a small corpus, then corrects sentences that it has not seen.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+usage() {
+  cat <<'END'
+usage: quickstart.sh [--chinese] [--train FILE --valid FILE] [--pretrained NAME_OR_FOLDER]
+                     [--unseen FILE] [--out DIR] [-- FAIRSEQ-TRAIN OPTIONS]
+
+  --chinese     the bundled Chinese sample and fnlp/bart-base-chinese, not the English one and facebook/bart-base
+  --train, --valid   your own corpus, in any format that `multiref prepare` reads
+  --unseen      plain lines to correct at the end
+  --out         default: runs/quickstart in the checkout. A run with other inputs that lies there is moved aside
+END
+}
+fail() { echo "error: $1" >&2; exit 1; }
+step() { printf '\n== %s\n' "$1"; }
+
+language=english pretrained='' train='' valid='' unseen='' out=$root/runs/quickstart
+while (($#)); do
+  case $1 in
+    --chinese) language=chinese; shift ;;
+    --train | --valid | --pretrained | --unseen | --out)
+      (($# > 1)) || fail "$1 needs a value"
+      printf -v "${1#--}" %s "$2"
+      shift 2 ;;
+    --) shift; break ;;
+    -h | --help) usage; exit ;;
+    *) usage >&2; fail "unknown option $1" ;;
+  esac
+done
+[[ ${train:+x} == "${valid:+x}" ]] || fail "give both --train and --valid"
+[[ $language == chinese ]] && : "${pretrained:=fnlp/bart-base-chinese}"
+: "${pretrained:=facebook/bart-base}" "${unseen:=$root/examples/$language/unseen.txt}"
+: "${train:=$root/examples/$language/train.txt}" "${valid:=$root/examples/$language/dev.txt}"
+[[ -f $unseen ]] || fail "$unseen: no such file"
+
+bash "$root/scripts/setup.sh"
+PATH=$root/.venv/bin:$PATH
+# shellcheck source=configs/quickstart.sh
+source "$root/configs/quickstart.sh"
+data=$out/data-bin model=$out/checkpoints/checkpoint_best.pt
+
+# A run resumes only if its corpus, model and options are the same.
+corpus_text() {
+  local parts=("$1")
+  [[ -e $1 ]] || IFS=, read -ra parts <<<"$1"
+  cat -- "${parts[@]}"
+}
+stamp=$({ corpus_text "$train" && corpus_text "$valid" && echo "$pretrained" "${train_options[@]}" "$@"; } | cksum) ||
+  fail "can't read the corpus"
+if [[ -d $data && $(cat "$out/inputs.cksum" 2>/dev/null) != "$stamp" ]]; then
+  earlier=$(mktemp -d "$out/earlier.XXXX")
+  for part in "$data" "$out/checkpoints"; do [[ ! -e $part ]] || mv -- "$part" "$earlier"; done
+  echo "The earlier run had other inputs, and is now in $earlier"
+fi
+
+step "Preparing $data"
+mkdir -p -- "$out" && echo "$stamp" >"$out/inputs.cksum"
+[[ -d $data ]] || multiref prepare --train "$train" --valid "$valid" --pretrained "$pretrained" --out "$data"
+arch=$(python -c 'import sys, torch; print(torch.load(sys.argv[1], mmap=True)["cfg"]["model"]["arch"])' "$data/pretrained.pt")
+
+step "Tuning $pretrained (the whole log is $out/train.log)"
+fairseq-train "$data" --user-dir "$root/fairseq_multiref" --arch "$arch" --finetune-from-model "$data/pretrained.pt" \
+  --save-dir "$out/checkpoints" "${train_options[@]}" "$@" | tee -a "$out/train.log" |
+  awk 'sub(/.*\| (train_inner|valid|fairseq_multiref[a-z_.]*) \| /, "") { print; fflush() }'
+
+step "Correcting sentences that the model has not seen"
+LOGLEVEL=WARNING fairseq-interactive "$data" --user-dir "$root/fairseq_multiref" --path "$model" --precision auto \
+  --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" | sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
+  paste -d '\n' "$unseen" - || fail "fairseq-interactive failed: $(tail -n 1 "$out/correct.log")"
+printf '\nThe model is %s\n' "$model"
