@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import chardet
@@ -13,6 +14,7 @@ from .errors import InputError
 
 MAX_FILE_BYTES = 2**31
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_detect = partial(chardet.detect, include_encodings=ENCODINGS, no_match_encoding="utf-8", max_bytes=2**25)
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
@@ -21,7 +23,7 @@ def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 30} GiB; split it")
         data = Path(path).read_bytes()
-        encoding = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=2**25)["encoding"]
+        encoding = encoding or _detect(data)["encoding"]
         if encoding is None:
             raise InputError(f"{path}: not a text file")
         text = data.decode(encoding)
@@ -48,3 +50,8 @@ def staged(path: str | Path) -> Iterator[Path]:
         (scratch / "new").replace(path)
     finally:
         shutil.rmtree(scratch)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with staged(path) as place:
+        place.write_bytes(text.encode())

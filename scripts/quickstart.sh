@@ -64,10 +64,26 @@ arch=$(python -c 'import sys, torch; print(torch.load(sys.argv[1], mmap=True)["c
 step "Tuning $pretrained (the whole log is $out/train.log)"
 fairseq-train "$data" --user-dir "$root/fairseq_multiref" --arch "$arch" --finetune-from-model "$data/pretrained.pt" \
   --save-dir "$out/checkpoints" "${train_options[@]}" "$@" | tee -a "$out/train.log" |
-  awk 'sub(/.*\| (train_inner|valid|fairseq_multiref[a-z_.]*) \| /, "") { print; fflush() }'
+  while IFS= read -r line; do
+    if [[ $line =~ \|\ (train_inner|valid|fairseq_multiref[a-z_.]*)\ \|\ (.*) ]]; then echo "${BASH_REMATCH[2]}"; fi
+  done
 
 step "Correcting sentences that the model has not seen"
 LOGLEVEL=WARNING fairseq-interactive "$data" --user-dir "$root/fairseq_multiref" --path "$model" --precision auto \
   --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" | sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
   paste -d '\n' "$unseen" - || fail "fairseq-interactive failed: $(tail -n 1 "$out/correct.log")"
+
+step "Scoring the dev set, before and after"
+fairseq-generate "$data" --user-dir "$root/fairseq_multiref" --path "$model" --gen-subset valid --precision auto \
+  --max-tokens 1000 >"$out/corrected.log" 2>"$out/correct.log" || fail "see $out/correct.log"
+metric=$(python - "$data/valid.records.jsonl" "$out/unchanged.txt" <<'END'
+import sys
+from fairseq_multiref.corpus import read_corpus
+from fairseq_multiref.corpus.text import is_chinese
+sources = [" ".join(record.source.split()) for record in read_corpus(sys.argv[1])]
+print(*sources, sep="\n", file=open(sys.argv[2], "w", encoding="utf-8"))
+print("cherrant" if is_chinese(sources) else "gleu")
+END
+)
+(cd "$out" && multiref score --metric "$metric" --gold data-bin/valid.records.jsonl --hyp unchanged.txt corrected.log)
 printf '\nThe model is %s\n' "$model"

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import prepare
+from . import prepare, score
 
-COMMANDS = {"prepare": prepare}
+COMMANDS = {"prepare": prepare, "score": score}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

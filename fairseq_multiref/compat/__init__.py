@@ -1,9 +1,10 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from . import checkpoints, commands, distributed
+from . import checkpoints, commands, distributed, validation
 
 
 def install() -> None:
     checkpoints.install()
     commands.install()
     distributed.install()
+    validation.install()

@@ -65,6 +65,8 @@ def install() -> None:
         wrap(interactive, "buffered_read", _read_typed_lines)
     # fairseq's use of hydra and torch draws a screenful of warnings that no user can act on.
     warnings.filterwarnings("ignore", module=r"hydra\.")
-    warnings.filterwarnings("ignore", message=r"(?s).*(ConfigStore schema|torch\.cuda\.amp|'pin_memory'|mismatched key_padding)")
+    warnings.filterwarnings(
+        "ignore", message=r"(?s).*(ConfigStore schema|torch\.cuda\.amp|'pin_memory'|mismatched key_padding)"
+    )
     wrap(sys, "excepthook", _report)
     os.environ.setdefault("HYDRA_FULL_ERROR", "1")  # or hydra prints a traceback of its own

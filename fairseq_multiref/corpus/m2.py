@@ -1,12 +1,12 @@
 """The M2 format: a tokenized source and its annotators' edits."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..errors import InputError
-from .records import CANNOT_ANNOTATE
+from .records import CANNOT_ANNOTATE, Record
 
 NONE = "-NONE-"
 # Types that mark a sentence or an error without correcting it.
@@ -25,14 +25,27 @@ class Annotation(NamedTuple):
     annotator: int
 
 
+def no_edit(kind: str, annotator: int) -> Annotation:
+    """The line of an annotator who found no error (noop) or couldn't annotate (NA)."""
+    return Annotation(-1, -1, kind, NONE, annotator)
+
+
 @dataclass
 class Block:
-    """`targets` are the T lines that ChERRANT adds, by annotator; `lines` is the block as written."""
+    """`targets` are the T lines that ChERRANT adds, by annotator; `lines` are those after the S line."""
 
     tokens: list[str]
     annotations: list[Annotation] = field(default_factory=list)
     targets: dict[int, str] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "\n".join(["S " + " ".join(self.tokens), *self.lines])
+
+    def add(self, annotations: list[Annotation], heading: str | None = None) -> None:
+        self.annotations += annotations
+        self.lines += [heading] if heading else []
+        self.lines += ["A {} {}|||{}|||{}|||REQUIRED|||-NONE-|||{}".format(*edit) for edit in annotations]
 
     def by_annotator(self) -> dict[int, list[Annotation]]:
         """In order of appearance. A block without A lines has one annotator, who changed nothing."""
@@ -71,7 +84,8 @@ def parse_m2(lines: Sequence[str], name: str) -> Iterator[Block]:
             if block:
                 yield block
             block = Block(line[2:].split())
-        elif block and (edit := _EDIT.fullmatch(line)):
+            continue
+        if block and (edit := _EDIT.fullmatch(line)):
             block.annotations.append(Annotation(int(edit[1]), int(edit[2]), edit[3], edit[4], int(edit[5])))
         elif block and (target := _TARGET.fullmatch(line)):
             block.targets.setdefault(int(target[1]), target[2] or "")
@@ -83,3 +97,12 @@ def parse_m2(lines: Sequence[str], name: str) -> Iterator[Block]:
         block.lines.append(line)
     if block:
         yield block
+
+
+def record_block(record: Record) -> Block:
+    """The block of a record that came from an M2 file."""
+    return next(parse_m2((record.m2 or "S").split("\n"), f"the M2 block of record {record.id}"))
+
+
+def format_m2(blocks: Iterable[Block]) -> str:
+    return "".join(f"{block}\n\n" for block in blocks)

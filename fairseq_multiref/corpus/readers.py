@@ -16,6 +16,7 @@ Lines = Sequence[str]
 
 _ID = re.compile(r"[\w.:-]*\d[\w.:-]*", re.ASCII)
 _HEADER = re.compile(r"(\w*id|index|no\.?|编号|序号)\t", re.IGNORECASE)
+_WORD_PIECE = re.compile(r" ##(?=\S)")
 _SPACE_OUTSIDE_LATIN_WORDS = re.compile(r"(?<![A-Za-z]{2}) | (?![A-Za-z]{2})")
 
 
@@ -54,10 +55,10 @@ def _read_m2(lines: Lines, name: str) -> Iterator[Record]:
 
     def join(tokens: list[str]) -> str:
         text = " ".join(tokens)
-        return _SPACE_OUTSIDE_LATIN_WORDS.sub("", text) if chinese else text
+        return _SPACE_OUTSIDE_LATIN_WORDS.sub("", _WORD_PIECE.sub("", text)) if chinese else text
 
     for key, block in enumerate(blocks, 1):
-        yield Record(str(key), join(block.tokens), tuple(map(join, block.corrected())), "\n".join(block.lines))
+        yield Record(str(key), join(block.tokens), tuple(map(join, block.corrected())), str(block))
 
 
 def _read_json_lines(lines: Lines, name: str) -> Iterator[Record]:
@@ -96,34 +97,36 @@ def recognise(lines: Lines) -> str:
     head = [line.strip(" ") for line in lines[:200] if line.strip()]
     patterns = {"jsonl": r'\{\s*"', "st": r"[ST]\t", "m2": r"S |A -?\d|T\d", "para": r".*\t"}
     for name, pattern in patterns.items():
-        if 2 * sum(bool(re.match(pattern, line)) for line in head) >= len(head):
+        if 2 * sum(bool(re.match(pattern, line)) for line in head) >= len(head) > 0:
             return name
     return "lines"
 
 
-def _read_aligned(paths: Sequence[str], encoding: str | None) -> Iterator[Record]:
+def read_aligned(paths: Sequence[str], encoding: str | None = None) -> list[Record]:
+    """A file of sources, then files of references. Rows that are blank in all of them are skipped."""
     columns = [[line.strip() for line in read_lines(path, encoding)] for path in paths]
     filled = [max((number for number, line in enumerate(column, 1) if line), default=0) for column in columns]
     for path, column, last in zip(paths, columns, filled, strict=True):
         if not last <= filled[0] <= len(column):
             raise InputError(f"{path} has {last:,} lines, but its source {paths[0]} has {filled[0]:,}")
-    key = 0
+    records: list[Record] = []
     for number, (source, *references) in enumerate(zip(*columns, strict=False), 1):
         if source:
-            key += 1
-            yield Record(str(key), source, tuple(references))
+            records.append(Record(str(len(records) + 1), source, tuple(references)))
         elif any(references):
             raise InputError(f"{paths[0]}:{number}: the source is empty but a reference is not")
+    if not records:
+        raise InputError(f"{paths[0]}: no sentences")
+    return records
 
 
 def read_corpus(name: str | Path, format: str | None = None, encoding: str | None = None) -> list[Record]:
     """Every record of a file, or of line-aligned files named as `SOURCE,REF0,REF1,...`, in order."""
     name = str(name)
     if "," in name and not os.path.exists(name):
-        records = list(_read_aligned(name.split(","), encoding))
-    else:
-        lines = read_lines(name, encoding)
-        records = list(READERS[format or recognise(lines)](lines, name))
+        return read_aligned(name.split(","), encoding)
+    lines = read_lines(name, encoding)
+    records = list(READERS[format or recognise(lines)](lines, name))
     if not records:
         raise InputError(f"{name}: no sentences")
     return records

@@ -20,3 +20,9 @@ def closest(source: Sequence[Hashable], references: Sequence[Sequence[Hashable]]
     """The index of the smallest Levenshtein(x, y) / (len x + len y). The first wins a tie."""
     ratios = [Levenshtein.distance(source, other) / max(1, len(source) + len(other)) for other in references]
     return ratios.index(min(ratios))
+
+
+def edit_rate(source: str, corrected: str, chinese: bool) -> float:
+    """The Levenshtein distance over the source's length: in words, or in characters for Chinese."""
+    old, new = ("".join(text.split()) if chinese else text.split() for text in (source, corrected))
+    return Levenshtein.distance(old, new) / max(1, len(old))

@@ -23,3 +23,9 @@ class LimitedBeamSearch(BeamSearch):
         full = step >= (self.max_len_a * self.src_lengths + self.max_len_b).long()
         lprobs[full, :, : self.eos] = lprobs[full, :, self.eos + 1 :] = -math.inf
         return super().step(step, lprobs, *rest)
+
+
+def forget_beam(model: Any) -> None:
+    """fairseq's generator leaves its beam size on a BART model, which then fails in any other use."""
+    if hasattr(model, "set_beam_size"):
+        model.set_beam_size(1)

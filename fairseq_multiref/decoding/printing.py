@@ -17,6 +17,11 @@ from ..tokenization.restore import restore
 Hypotheses = list[list[dict[str, Any]]]
 
 
+def one_line(text: str) -> str:
+    """A JSON string may hold line ends, and an output has to be one line."""
+    return text.replace("\r", " ").replace("\n", " ")
+
+
 class Printer:
     """Stands as fairseq's `bpe` for a vocabulary that has a tokenizer."""
 
@@ -55,7 +60,6 @@ class Printer:
         elif records:
             for index, answer in zip(sample["id"].tolist(), hypotheses, strict=True):
                 record = records[index]
-                shown = [record.source, (record.targets or [record.source])[0]]
-                shown = [" ".join(text.splitlines()) for text in shown]  # a JSON string may hold line ends
+                shown = [one_line(record.source), one_line((record.targets or [record.source])[0])]
                 self._texts.extend(shown[: 1 + (sample["target"] is not None)])
                 self._add_outputs(shown[0], answer)

@@ -23,7 +23,7 @@ _FORM = [
 ]
 
 
-def _defaults(arch: str, **given: Any) -> dict[str, Any]:
+def _defaults(arch: str, /, **given: Any) -> dict[str, Any]:
     args = Namespace(**given)
     ARCH_CONFIG_REGISTRY[arch](args)
     return vars(args)

@@ -39,6 +39,15 @@ class MultirefTaskConfig(TranslationConfig):
         default=Precision.fp32,  # type: ignore[assignment]
         metadata={"help": "bf16 is autocast on fp32 weights; auto takes it where the processor has it"},
     )
+    eval_metric: Optional[str] = field(
+        default=None,
+        metadata={
+            "help": "decode the dev set and score it with a metric or preset of `multiref score`; this adds precision, "
+            "recall and f, or gleu, for --best-checkpoint-metric"
+        },
+    )
+    eval_beam: int = field(default=5, metadata={"help": "the beam for --eval-metric"})
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     seed: int = II("common.seed")
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")

@@ -6,13 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import torch
-from fairseq import checkpoint_utils, search, utils
+from fairseq import checkpoint_utils, utils
 from fairseq.data import data_utils
-from fairseq.dataclass.configs import GenerationConfig
 from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.tasks import register_task
-from fairseq.tasks.translation import TranslationTask
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from ..checkpoints import model_settings, read_checkpoint
@@ -22,25 +19,20 @@ from ..data.dataset import MultiTargetDataset
 from ..data.groups import Groups
 from ..data.pairs import Pairs
 from ..data.vocabulary import Vocabulary
-from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, LimitedBeamSearch
-from ..decoding.printing import Hypotheses, Printer
 from ..errors import InputError
 from ..precision import autocast
 from ..pretrained.architecture import settings_to_adopt
 from .config import UNSUPPORTED, MultirefTaskConfig
+from .correction import CorrectionTask
+from .validation import DevSet
 
 
 @register_task("multiref", dataclass=MultirefTaskConfig)
-class MultirefTask(TranslationTask):
-    cfg: MultirefTaskConfig
-
+class MultirefTask(CorrectionTask):
     def __init__(self, cfg: MultirefTaskConfig, vocabulary: Vocabulary) -> None:
-        super().__init__(cfg, vocabulary.source, vocabulary.target)
-        self.vocabulary = vocabulary
+        super().__init__(cfg, vocabulary)
         self.references: str | None = None  # stays None in the commands that only decode
-        self._printer: Printer | None = None
-        self._nbest = 1
-        self._decoded: Pairs | None = None
+        self.dev_sets: dict[str, DevSet] = {}
 
     @classmethod
     def setup_task(cls, cfg: MultirefTaskConfig, **kwargs: Any) -> Self:
@@ -124,6 +116,17 @@ class MultirefTask(TranslationTask):
         self.datasets[split] = MultiTargetDataset(
             shards, left_pad_source=self.cfg.left_pad_source, seed=self.cfg.seed, decoding=self.references is None
         )
+        if self.references and split != self.cfg.train_subset:
+            self._add_dev_set(split, [pairs for pairs, _ in shards])
+
+    def _add_dev_set(self, split: str, shards: list[Pairs]) -> None:
+        if self.cfg.eval_metric:
+            if len(shards) > 1:
+                raise InputError("--eval-metric scores one dev set at a time; name each in --valid-subset")
+            self.dev_sets[split] = DevSet(self, shards[0])
+        best, offered = self.cfg.best_checkpoint_metric, self.dev_sets[split].keys if self.dev_sets else []
+        if best in ("precision", "recall", "f", "gleu") and best not in offered:
+            raise InputError(f"--best-checkpoint-metric {best} needs an --eval-metric that reports it")
 
     def filter_indices_by_size(
         self, indices: np.ndarray, dataset: Any, max_positions: Any = None, ignore_invalid_inputs: bool = False
@@ -134,7 +137,10 @@ class MultirefTask(TranslationTask):
                 f"{where} has {max(dataset.size(min(long)))} tokens, over the model's limit of {min(max_positions)}; "
                 "split it, or give --skip-invalid-size-inputs-valid-test"
             )
-        return super().filter_indices_by_size(indices, dataset, max_positions, ignore_invalid_inputs)
+        indices = super().filter_indices_by_size(indices, dataset, max_positions, ignore_invalid_inputs)
+        if not len(indices) and self.references:
+            raise InputError(f"no sentence is within the limit of {min(max_positions)} tokens")
+        return indices
 
     # Training
 
@@ -159,49 +165,3 @@ class MultirefTask(TranslationTask):
     ) -> Any:
         criterion.updates = update_num
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad=ignore_grad)
-
-    # Decoding
-
-    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
-        self._nbest = getattr(args, "nbest", 1)
-        generator = super().build_generator(models, args, **kwargs)
-        if not hasattr(generator, "search"):  # --score-reference
-            return generator
-        if (generator.max_len_a, generator.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
-            generator.max_len_a, generator.max_len_b = MAX_LEN_A, MAX_LEN_B
-        if type(generator.search) is search.BeamSearch:
-            generator.search = LimitedBeamSearch(self.tgt_dict, generator.max_len_a, generator.max_len_b)
-            generator.should_set_src_lengths = True
-        generator.token_indices_to_suppress = torch.tensor([self.tgt_dict.bos()] if self.vocabulary.bos else []).long()
-        return generator
-
-    def build_bpe(self, args: Any) -> Any:
-        if self.vocabulary.tokenizer is None:
-            return super().build_bpe(args)
-        self._printer = Printer(self.vocabulary, self._nbest)
-        return self._printer
-
-    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[Any], list[int]]:
-        tokens, _ = super().get_interactive_tokens_and_lengths(lines, encode_fn)
-        if self.vocabulary.bos:
-            tokens = [torch.cat([ids.new_tensor([self.src_dict.bos()]), ids]) for ids in tokens]
-        if self._printer:
-            self._printer.note_typed(lines, tokens)
-        return tokens, [len(ids) for ids in tokens]
-
-    def inference_step(
-        self,
-        generator: Any,
-        models: list[Any],
-        sample: dict[str, Any],
-        prefix_tokens: Any = None,
-        constraints: Any = None,
-    ) -> Hypotheses:
-        sources = sample["net_input"]["src_tokens"]
-        if self.vocabulary.bos and prefix_tokens is None:
-            prefix_tokens = sources.new_full((len(sources), 1), self.tgt_dict.bos())
-        with autocast(self.cfg.precision, models[0]):
-            hypotheses = super().inference_step(generator, models, sample, prefix_tokens, constraints)
-        if self._printer:
-            self._printer.note_batch(sample, hypotheses, self._decoded and self._decoded.records)
-        return hypotheses

@@ -45,11 +45,11 @@ class SentencePiece(Tokenizer):
         return cls(base64.b64encode(model.getvalue()).decode())
 
     def _encode(self, text: str) -> list[str]:
-        return [self.symbols[index] for index in self._processor.encode(text)]
+        return [self.symbols[index] for index in self._processor.encode(text.replace(SPACE, UNKNOWN))]
 
     def segments(self, text: str) -> Iterator[Segment]:
         start = -1  # sentencepiece puts a space first
-        for piece in self._processor.encode(text, out_type=str):
+        for piece in self._processor.encode(text.replace(SPACE, UNKNOWN), out_type=str):
             end = start + len(piece)
             known = self._processor.piece_to_id(piece) != self._processor.unk_id()
             seen = piece.replace(SPACE, " ")[start < 0 :] if known else UNKNOWN

@@ -1,0 +1,101 @@
+"""`multiref score` beside the official scorers, as whole processes. docs/performance.md describes the inputs."""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from common import BIN, Run, measure, publish
+
+
+def ours(*args: object) -> Run:
+    """The median of five runs. A refusal counts, and is marked in the table."""
+    runs = [measure(BIN / "multiref", "score", *args, codes=(0, 1))]
+    runs += [measure(BIN / "multiref", "score", *args, codes=(0, 1)) for _ in range(4 * (runs[0].seconds < 2))]
+    return Run(statistics.median(run.seconds for run in runs), runs[0].peak_mb, runs[0].output)
+
+
+def row(work: str, run: Run, *official: Run) -> dict[str, object]:
+    theirs = sum(part.seconds for part in official)
+    return {
+        "Work": work + " (refused)" * run.output.startswith("error"),
+        "Ours, s": f"{run.seconds:.2f}",
+        "Peak MB": f"{run.peak_mb:.0f}",
+        "Official, s": f"{theirs:.2f}" if official else "",
+        "Ratio": f"{theirs / run.seconds:.1f}x" if official else "",
+    }
+
+
+def beside_official(args: argparse.Namespace, scratch: Path) -> list[dict[str, object]]:
+    gold, hyp = (args.data / "mucgec" / name for name in ("MuCGEC_dev.txt", "example_pred_dev.txt"))
+    official = [
+        measure(
+            sys.executable, "parallel_to_m2.py", "-f", path, "-o", scratch / path.name, "-g", "char", cwd=args.cherrant
+        )
+        for path in (gold, hyp)
+    ]
+    files = ["-hyp", scratch / hyp.name, "-ref", scratch / gold.name]
+    official.append(measure(sys.executable, "compare_m2_for_evaluation.py", *files, cwd=args.cherrant))
+    rows = [row("ChERRANT, MuCGEC dev", ours("--preset", "mucgec", "--gold", gold, "--hyp", hyp), *official)]
+
+    gold = args.data / "conll14" / "official-2014.combined.m2"
+    for hyp in sorted((args.data / "conll14" / "systems").iterdir()):
+        theirs = measure(args.python2, args.m2scorer / "scripts" / "m2scorer.py", hyp, gold)
+        rows.append(
+            row(f"MaxMatch, CoNLL-14, {hyp.stem}", ours("--preset", "conll14", "--gold", gold, "--hyp", hyp), theirs)
+        )
+
+    source, hyp, *references = (
+        args.data / "jfleg" / f"test.{end}" for end in "src spellchecked.src ref0 ref1 ref2 ref3".split()
+    )
+    theirs = measure(sys.executable, args.jfleg / "eval" / "gleu.py", "-r", *references, "-s", source, "--hyp", hyp)
+    run = ours("--preset", "jfleg", "--gold", *references, "--source", source, "--hyp", hyp)
+    return [*rows, row("GLEU, JFLEG test", run, theirs)]
+
+
+def large_and_hard(data: Path, scratch: Path) -> list[dict[str, object]]:
+    def case(work: str, metric: str, gold: str, hyp: str) -> dict[str, object]:
+        (scratch / "gold").write_text(gold)
+        (scratch / "hyp").write_text(hyp)
+        return row(work, ours("--metric", metric, "--gold", scratch / "gold", "--hyp", scratch / "hyp"))
+
+    chinese = [
+        (data / "mucgec" / name).read_text().strip() + "\n" for name in ("MuCGEC_dev.txt", "example_pred_dev.txt")
+    ]
+    english = [(data / "conll14" / name).read_text() for name in ("official-2014.combined.m2", "systems/T5-11B.txt")]
+    rows = [case("ChERRANT, MuCGEC dev ten times", "cherrant", *(text * 10 for text in chinese))]
+    rows += [
+        case(f"{name}, CoNLL-14 ten times", metric, *(text * 10 for text in english))
+        for name, metric in (("MaxMatch", "m2"), ("GLEU", "gleu"))
+    ]
+    block = "S " + "we say that you do . " * 5 + "\nA 1 1|||M|||do|||REQUIRED|||-NONE-|||0\n"
+    long = "S " + "we say that you do . " * 166 + "\n"
+    for name, metric in (("MaxMatch", "m2"), ("GLEU", "gleu")):
+        rows.append(case(f"{name}, 30 tokens become 1,000 repetitive ones", metric, block, "that you do " * 333))
+        rows.append(case(f"{name}, 1,000 repetitive tokens on both sides", metric, long, "that you do " * 333))
+    rows.append(
+        case("ChERRANT, the same", "cherrant", f"1\t{'一步一步地走' * 166}\t{'一步步地走走' * 166}", "地一步走" * 250)
+    )
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, text in {
+        "data": "the folder of corpora",
+        "cherrant": "scorers/ChERRANT in HillZhang1999/MuCGEC",
+        "m2scorer": "a checkout of nusnlp/m2scorer",
+        "jfleg": "a checkout of keisks/jfleg",
+    }.items():
+        parser.add_argument(f"--{name}", type=lambda path: Path(path).resolve(), required=True, help=text)
+    parser.add_argument("--python2", default="python2")
+    args = parser.parse_args()
+    os.environ["MULTIREF_DATA"] = str(args.cherrant / "data")
+    with tempfile.TemporaryDirectory() as scratch:
+        publish("scoring", beside_official(args, Path(scratch)) + large_and_hard(args.data, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Reading a system's output, in whatever form it was saved."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..corpus.m2 import Block, record_block
+from ..corpus.readers import READERS, recognise
+from ..errors import InputError
+from ..files import read_lines
+
+FORMATS = ["lines", "para", "st", "m2", "jsonl", "log"]
+_LOG_LINE = re.compile(r"([SDW])-(\d+)\t(.*)")
+
+
+@dataclass
+class Hypotheses:
+    """`places` name each text in messages. `sources` and `blocks` are there if the file holds them."""
+
+    name: str
+    texts: list[str]
+    places: list[str]
+    sources: Sequence[str | None] = ()
+    blocks: Sequence[Block] = ()
+
+
+def _from_log(lines: list[str], name: str) -> Hypotheses:
+    """The first D- line of each id, in order of id."""
+    found: dict[str, dict[int, tuple[int, str]]] = {"S": {}, "D": {}, "W": {}}
+    for number, line in enumerate(lines, 1):
+        if match := _LOG_LINE.match(line):
+            if match[1] == "S" and int(match[2]) in found["S"]:
+                raise InputError(f"{name}:{number}: a second S-{match[2]}; the log holds more than one run")
+            found[match[1]].setdefault(int(match[2]), (number, match[3]))
+    keys = range(len(found["D"]))
+    if missing := [key for key in keys if key not in found["D"]]:
+        raise InputError(f"{name}: no line D-{missing[0]}; was the sentence skipped, or the run cut short?")
+    # fairseq-interactive, which alone prints W- lines, shows its sources in pieces.
+    shown = {} if found["W"] else {key: text for key, (_, text) in found["S"].items() if "<unk>" not in text}
+    texts = [found["D"][key][1].partition("\t")[2] for key in keys]
+    return Hypotheses(name, texts, [f"{name}:{found['D'][key][0]}" for key in keys], [shown.get(key) for key in keys])
+
+
+def _from_lines(lines: list[str], name: str, expected: int) -> Hypotheses:
+    """A blank line is an empty hypothesis, unless the others already make up the `expected` number."""
+    rows = list(enumerate(lines, 1))
+    while len(rows) > expected and not rows[-1][1].strip():
+        rows.pop()
+    if len(filled := [row for row in rows if row[1].strip()]) == expected:
+        rows = filled
+    return Hypotheses(name, [line for _, line in rows], [f"{name}:{number}" for number, _ in rows])
+
+
+def read_hypotheses(
+    path: str | Path, expected: int, format: str | None = None, encoding: str | None = None
+) -> Hypotheses:
+    """`expected` is the number of gold sentences."""
+    lines, name = read_lines(path, encoding), str(path)
+    format = format or ("log" if any(re.match(r"D-\d+\t", line) for line in lines) else recognise(lines))
+    if format == "log":
+        return _from_log(lines, name)
+    if format == "lines":
+        return _from_lines(lines, name, expected)
+    records = list(READERS[format](lines, name))
+    places = [f"{name}: sentence {number}" for number in range(1, len(records) + 1)]
+    if not any(record.references for record in records):
+        raise InputError(f"{name}: read as {format}, it holds sources but no hypotheses")
+    for place, record in zip(places, records, strict=True):
+        if len(record.references) > 1 and format != "m2":
+            raise InputError(f"{place}: {len(record.references)} hypotheses for one source")
+    texts = [record.references[0] if record.references else "" for record in records]
+    blocks = list(map(record_block, records)) if format == "m2" else []
+    return Hypotheses(name, texts, places, [record.source for record in records], blocks)

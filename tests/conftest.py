@@ -1,0 +1,102 @@
+import json
+import os
+import random
+
+import pytest
+from commands import ROOT, run, train
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+os.environ["OMP_NUM_THREADS"] = "1"  # the models are tiny, and tests run side by side
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Public corpora and the official scorers' outputs, which are not ours to ship."""
+    if not (ROOT.parent / "shared" / "data").is_dir():
+        unavailable("needs the public corpora and official scores in ../shared")
+    return ROOT.parent / "shared"
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Downloads a model's files from the Hugging Face hub, and gives their folder."""
+    import huggingface_hub
+
+    def download(name, *patterns):
+        try:
+            return huggingface_hub.snapshot_download(name, allow_patterns=["*.json", "*.txt", *patterns])
+        except OSError:
+            unavailable(f"can't download {name}")
+
+    return download
+
+
+def write_jsonl(path, rows):
+    lines = (json.dumps({"source": source, "references": references}) + "\n" for source, references in rows)
+    path.write_text("".join(lines))
+    return path
+
+
+def toy_rows(count, seed):
+    """Each source holds one x. Its references have y there, or z."""
+    rng = random.Random(seed)
+    sources = set()
+    while len(sources) < count:
+        letters = rng.sample("abcdefgh", rng.randint(3, 6))
+        letters.insert(rng.randint(0, len(letters)), "x")
+        sources.add("".join(letters))
+    shuffled = rng.sample(sorted(sources), count)
+    return [(source, rng.sample([source.replace("x", "y"), source.replace("x", "z")], 2)) for source in shuffled]
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A data-bin of the toy task."""
+    folder = tmp_path_factory.mktemp("toy")
+    rows = toy_rows(1540, seed=0)
+    files = [write_jsonl(folder / name, part) for name, part in (("train", rows[40:]), ("dev", rows[:40]))]
+    splits = ["--train", files[0], "--valid", files[1], "--test", files[1]]
+    run("multiref", "prepare", *splits, "--characters", "--out", folder / "bin")
+    return folder / "bin"
+
+
+TOY_TRAINING = [
+    "--lr-scheduler",
+    "inverse_sqrt",
+    "--warmup-updates",
+    "40",
+    "--max-update",
+    "450",
+    "--label-smoothing",
+    "0",
+]
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy):
+    """A checkpoint that has learnt the toy task with the two-stage loss."""
+    train(toy, toy.parent / "model", *TOY_TRAINING, "--criterion", "multiref_two_stage", "--first-stage-updates", 150)
+    return toy.parent / "model" / "checkpoint_last.pt"
+
+
+@pytest.fixture(scope="session")
+def english(tmp_path_factory):
+    """The bundled English sample, under a small sentencepiece model."""
+    folder, sample = tmp_path_factory.mktemp("english") / "bin", ROOT / "examples" / "english"
+    splits = ["--train", sample / "train.txt", "--valid", sample / "dev.txt"]
+    run("multiref", "prepare", *splits, "--sentencepiece", 300, "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cherrant_tables(shared):
+    os.environ["MULTIREF_DATA"] = str(shared / "data" / "cherrant_tables")
+    return os.environ["MULTIREF_DATA"]
