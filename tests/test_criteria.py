@@ -25,9 +25,9 @@ def one_at_a_time(model, example, eos, per_token, smoothing=0.1):
 
 @pytest.mark.parametrize("reduction", ["mean", "sum"])
 @pytest.mark.parametrize(("criterion", "combine"), [("multiref_avg", torch.mean), ("multiref_min", torch.min)])
-@pytest.mark.parametrize("name", MODELS)
-def test_loss_and_gradients_equal_one_reference_at_a_time(english, name, criterion, combine, reduction):
-    task, model, criterion = build(english, "--reference-loss", reduction, model=name, criterion=criterion)
+@pytest.mark.parametrize(("name", "flags"), [*((name, []) for name in MODELS), ("bart", ["--plain-path"])])
+def test_loss_and_gradients_equal_one_reference_at_a_time(english, name, flags, criterion, combine, reduction):
+    task, model, criterion = build(english, "--reference-loss", reduction, *flags, model=name, criterion=criterion)
     sample = batch(task, SOURCES)
     assert len(set(sample["owner"].bincount().tolist())) > 2
     loss, size, _ = criterion(model, sample)

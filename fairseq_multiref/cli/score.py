@@ -2,7 +2,9 @@
 
 import argparse
 import dataclasses
+import gc
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +107,8 @@ def _print(reports: list[dict[str, Any]], beta: float) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    gc.disable()  # scoring makes millions of small objects, and no cycles
+    os.environ["PYPINYIN_NO_PHRASES"] = "1"  # ChERRANT reads single characters, and the phrases are slow to load
     settings = _settings(args)
     if (not args.hyp and not args.write_gold_m2) or (args.write_m2 and len(args.hyp) != 1):
         raise InputError("give --hyp; with --write-m2, exactly one file")

@@ -1,10 +1,11 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from . import checkpoints, commands, distributed, validation
+from . import checkpoints, commands, distributed, speed, validation
 
 
 def install() -> None:
     checkpoints.install()
     commands.install()
     distributed.install()
+    speed.install()
     validation.install()

@@ -14,7 +14,9 @@ from torch import Tensor
 
 from ..compat.distributed import as_forward
 from ..errors import InputError
-from .plain import reference_losses
+from ..tree.network import is_supported
+from .plain import PlainLosses
+from .tree import TreeLosses
 
 
 class ReferenceLoss(StrEnum):
@@ -28,6 +30,10 @@ class MultirefConfig(FairseqDataclass):
     reference_loss: ReferenceLoss = field(
         default=ReferenceLoss.mean,  # type: ignore[assignment]
         metadata={"help": "a reference's loss: its mean per token, sources counting equally, or its sum"},
+    )
+    plain_path: bool = field(
+        default=False,
+        metadata={"help": "run the model's own forward pass, sharing only the encoder, not the tree decoder"},
     )
     sentence_avg: bool = II("optimization.sentence_avg")
 
@@ -60,7 +66,7 @@ class MultirefCriterion(FairseqCriterion):
             )
         if not 0 <= cfg.label_smoothing < 1:
             raise InputError("--label-smoothing must be at least 0 and below 1")
-        self.smoothing = cfg.label_smoothing
+        self.smoothing, self.plain_path = cfg.label_smoothing, cfg.plain_path
         self.per_token = cfg.reference_loss == "mean"
         self.per_source = self.per_token or cfg.sentence_avg
         self.updates = 0  # set by the task, which alone is told
@@ -72,11 +78,16 @@ class MultirefCriterion(FairseqCriterion):
         counts = owner.bincount()
         minimum = self.training and self.updates >= self.first_stage_updates
 
-        losses, nll = as_forward(model, lambda inner: reference_losses(inner, sample, self.smoothing))
-        if self.per_token:
-            losses = losses / lengths
-        winners = smallest_slots(losses.detach(), sample)
-        won = slot == winners[owner]
+        def run(model: Any) -> tuple[Tensor, Tensor, Tensor]:
+            path = TreeLosses if is_supported(model) and not self.plain_path else PlainLosses
+            found = path(model, sample, self.smoothing)
+            losses = found.loss / lengths if self.per_token else found.loss
+            won = slot == smallest_slots(losses.detach(), sample)[owner]
+            if minimum and isinstance(found, TreeLosses):
+                found.backward_only(won)
+            return losses, found.nll.detach(), won
+
+        losses, nll, won = as_forward(model, run)
         weights = won.float() if minimum else 1 / counts[owner]
         loss = (weights * losses).sum()
 
@@ -84,13 +95,13 @@ class MultirefCriterion(FairseqCriterion):
         log = {
             "loss": loss.detach(),
             "min_loss": (won * losses.detach()).sum(),
-            "nll_loss": nll.detach().sum(),
+            "nll_loss": nll.sum(),
             "ntokens": sample["ntokens"],
             "nsentences": sample["nsentences"],
             "sample_size": size,
             "references": len(owner),
             "choices": (counts > 1).sum(),
-            "closest_chosen": ((winners == sample["closest"]) & (counts > 1)).sum(),
+            "closest_chosen": ((slot[won] == sample["closest"]) & (counts > 1)).sum(),
             "stage": sample["nsentences"] * (1 + minimum) * self.training,
         }
         return loss, size, log

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import torch
 from fairseq.search import BeamSearch
 from torch import Tensor
 
@@ -23,6 +24,16 @@ class LimitedBeamSearch(BeamSearch):
         full = step >= (self.max_len_a * self.src_lengths + self.max_len_b).long()
         lprobs[full, :, : self.eos] = lprobs[full, :, self.eos + 1 :] = -math.inf
         return super().step(step, lprobs, *rest)
+
+
+def adapt(generator: Any, max_len_a: float, max_len_b: int, suppress_bos: bool) -> None:
+    """Give one of fairseq's generators our length limit. A BART's <s> is forced first, and suppressed after."""
+    generator.max_len_a, generator.max_len_b = max_len_a, max_len_b
+    if type(generator.search) is BeamSearch:
+        generator.search = LimitedBeamSearch(generator.tgt_dict, max_len_a, max_len_b)
+        generator.should_set_src_lengths = True
+    if suppress_bos:
+        generator.token_indices_to_suppress = torch.tensor([generator.tgt_dict.bos()])
 
 
 def forget_beam(model: Any) -> None:

@@ -7,6 +7,8 @@ from fairseq.dataclass.constants import StrEnum
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
+from ..decoding.generator import MAX_REGRET
+
 # The translation task's options that grouped references don't support.
 UNSUPPORTED = ["load_alignments", "left_pad_target", "truncate_source", "num_batch_buckets", "eval_bleu"]
 
@@ -20,7 +22,13 @@ class References(StrEnum):
 class Precision(StrEnum):
     fp32 = "fp32"
     bf16 = "bf16"
+    int8 = "int8"
     auto = "auto"
+
+
+class SearchKind(StrEnum):
+    beam = "beam"
+    guided = "guided"
 
 
 @dataclass
@@ -37,7 +45,18 @@ class MultirefTaskConfig(TranslationConfig):
     )
     precision: Precision = field(
         default=Precision.fp32,  # type: ignore[assignment]
-        metadata={"help": "bf16 is autocast on fp32 weights; auto takes it where the processor has it"},
+        metadata={
+            "help": "bf16 is autocast on fp32 weights; auto takes it where the processor has it; "
+            "int8 is for guided and greedy search on the CPU"
+        },
+    )
+    search: SearchKind = field(
+        default=SearchKind.beam,  # type: ignore[assignment]
+        metadata={"help": "guided checks drafts copied from the source, with at most --beam hypotheses open"},
+    )
+    max_regret: float = field(
+        default=MAX_REGRET,
+        metadata={"help": "guided search follows hypotheses this far, in nats, from the greedy choices"},
     )
     eval_metric: Optional[str] = field(
         default=None,

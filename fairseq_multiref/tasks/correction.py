@@ -1,18 +1,28 @@
 """The part of the task that fairseq-generate and fairseq-interactive use."""
 
+import logging
+from dataclasses import fields, replace
 from typing import Any
 
 import torch
-from fairseq import search
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationTask
 
 from ..data.pairs import Pairs
 from ..data.vocabulary import Vocabulary
-from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, LimitedBeamSearch, forget_beam
+from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, adapt, forget_beam
+from ..decoding.generator import GuidedGenerator, Options
 from ..decoding.printing import Hypotheses, Printer
-from ..precision import autocast
+from ..errors import InputError
+from ..precision import autocast, product_dtype
+from ..tree.network import is_supported
 from .config import MultirefTaskConfig
+
+logger = logging.getLogger(__name__)
+
+# Options that only fairseq's own generator has.
+_BEAM_ONLY = """constraints diverse_beam_groups diversity_rate lm_path match_source_len no_repeat_ngram_size
+print_alignment retain_dropout sampling score_reference""".split()
 
 
 class CorrectionTask(TranslationTask):
@@ -26,19 +36,34 @@ class CorrectionTask(TranslationTask):
         self._decoded: Pairs | None = None
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
-        self._nbest = getattr(args, "nbest", 1)
+        given = {field.name: getattr(args, field.name) for field in fields(Options) if hasattr(args, field.name)}
+        options = Options(**given | {"max_regret": self.cfg.max_regret})
+        if (options.max_len_a, options.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
+            options = replace(options, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
+        self._nbest = options.nbest
+        if self._takes_guided(models, args, options):
+            return GuidedGenerator(models, self.vocabulary, product_dtype(self.cfg.precision, models[0]), options)
         for model in models:
             forget_beam(model)
         generator = super().build_generator(models, args, **kwargs)
-        if not hasattr(generator, "search"):  # --score-reference
-            return generator
-        if (generator.max_len_a, generator.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
-            generator.max_len_a, generator.max_len_b = MAX_LEN_A, MAX_LEN_B
-        if type(generator.search) is search.BeamSearch:
-            generator.search = LimitedBeamSearch(self.tgt_dict, generator.max_len_a, generator.max_len_b)
-            generator.should_set_src_lengths = True
-        generator.token_indices_to_suppress = torch.tensor([self.tgt_dict.bos()] if self.vocabulary.bos else []).long()
+        if hasattr(generator, "search"):  # not with --score-reference
+            adapt(generator, options.max_len_a, options.max_len_b, suppress_bos=self.vocabulary.bos)
         return generator
+
+    def _takes_guided(self, models: list[Any], args: Any, options: Options) -> bool:
+        defaults = {name: getattr(GenerationConfig, name) for name in _BEAM_ONLY}
+        others = [f"--{name.replace('_', '-')}" for name, off in defaults.items() if getattr(args, name, off) != off]
+        asked, supported = self.cfg.search == "guided", all(map(is_supported, models))
+        if min(options.beam, options.nbest, options.temperature) <= 0 or not options.max_regret >= 0:
+            raise InputError("--beam, --nbest and --temperature must be above 0, and --max-regret at least 0")
+        if asked and others:
+            raise InputError(f"--search guided doesn't support {', '.join(others)}")
+        if asked and not supported:
+            logger.warning("guided search needs a stock Transformer or BART; using beam search")
+        guided = supported and (asked or options.beam == 1) and not others
+        if self.cfg.precision == "int8" and not guided:
+            raise InputError("--precision int8 needs --search guided or --beam 1, on a Transformer or BART")
+        return guided
 
     def build_bpe(self, args: Any) -> Any:
         if self.vocabulary.tokenizer is None:

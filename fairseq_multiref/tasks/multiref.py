@@ -150,6 +150,8 @@ class MultirefTask(CorrectionTask):
         self.references = str(self.cfg.references or ("all" if grouped else "concat"))
         if self.references == "all" and not grouped:
             raise InputError("--references all needs --criterion multiref_avg, multiref_min or multiref_two_stage")
+        if self.cfg.precision == "int8":
+            raise InputError("--precision int8 is for decoding only")
         # Around the forward pass alone: torch advises against autocast in the backward pass.
         forward = criterion.forward
 

@@ -1,0 +1,54 @@
+"""Each reference's loss, with the prefixes that references share computed once."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..tree.attention import Layout
+from ..tree.network import decode, encode
+from ..tree.trainable import Trainable
+
+
+def prefix_tree(rows: Tensor, owners: Tensor, pad: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Numbers the distinct prefixes of rows [R, T] that have the same owner [R].
+
+    Gives the distinct rows with their owners in column 0, which of them each row is, their tokens' nodes, and
+    whether each token is its node's first. In sorted order, a row shares its longest prefix with the one before.
+    """
+    distinct, row_of = torch.cat([owners[:, None], rows], 1).unique(dim=0, return_inverse=True)
+    first = (distinct != distinct.roll(1, 0)).cumsum(1)[:, 1:] > 0
+    first[0] = True
+    first &= distinct[:, 1:] != pad
+    nodes = (first.flatten().cumsum(0).view_as(first) * first).cummax(0).values - 1
+    return distinct, row_of, nodes.clamp(min=0), first
+
+
+class TreeLosses:
+    """`loss` and `nll` [R] are the smoothed and unsmoothed losses, summed over each reference's tokens."""
+
+    def __init__(self, model: Any, sample: dict[str, Any], smoothing: float) -> None:
+        inputs, target, output = sample["net_input"], sample["target"], model.decoder.output_projection
+        pad, device = model.decoder.padding_idx, target.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else output.weight.dtype
+        distinct, row_of, nodes, first = prefix_tree(inputs["prev_output_tokens"], sample["owner"], pad)
+        layout = Layout(nodes, nodes, None, first.flatten().nonzero()[:, 0])
+        self._nodes, self._real, self._linear = nodes[row_of], target != pad, Trainable(dtype)
+        edges = self._nodes[self._real]
+        with torch.autocast(device, enabled=False):
+            memory = encode(model, inputs["src_tokens"], Trainable(dtype))
+            tokens, positions = distinct[:, 1:][first], first.nonzero()[:, 1]
+            features = decode(model, tokens, positions, layout, distinct[:, 0], memory, self._linear)
+            right, totals = self._linear.log_probabilities(features, output, edges, target[self._real])
+
+        def by_reference(values: Tensor) -> Tensor:
+            return values.new_zeros(target.shape).masked_scatter(self._real, values).sum(1)
+
+        others = smoothing / (len(output.weight) - 1)  # as fairseq spreads it
+        self.nll = -by_reference(right)
+        self.loss = (1 - smoothing - others) * self.nll - others * by_reference(totals[edges])
+
+    def backward_only(self, references: Tensor) -> None:
+        """A promise that only the losses where `references` [R] is true will get a gradient."""
+        if not references.all():
+            self._linear.needed = self._nodes[self._real & references[:, None]].unique()

@@ -1,0 +1,135 @@
+"""Guided search for a batch, as one of fairseq's generators."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..data.vocabulary import Vocabulary
+from ..errors import InputError
+from ..tree.kernels import Frozen
+from ..tree.stepper import Extension, Stepper
+from .beam import MAX_LEN_A, MAX_LEN_B
+from .guided import Choices, Hypothesis, Search
+
+MAX_REGRET = 1.2
+LONGEST_DRAFT = 8
+_CPU_TOKENS = 2000  # source tokens searched together; more only take memory
+_BLOCK = 128
+
+
+@dataclass(frozen=True)
+class Options:
+    """All but `max_regret` mean what they do to fairseq-generate."""
+
+    beam: int = 5
+    nbest: int = 1
+    max_regret: float = MAX_REGRET
+    max_len_a: float = MAX_LEN_A
+    max_len_b: int = MAX_LEN_B
+    min_len: int = 1
+    lenpen: float = 1.0
+    unnormalized: bool = False
+    unkpen: float = 0.0
+    temperature: float = 1.0
+
+
+def top_choices(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`scores.topk(k)`. That is slow over a vocabulary, so look only in the k blocks with the largest maxima."""
+    rows, size = scores.shape
+    if size < 4 * k * _BLOCK:
+        return scores.topk(min(k, size))
+    blocks = scores.unfold(1, _BLOCK, _BLOCK).amax(2).topk(k).indices
+    columns = (blocks[:, :, None] * _BLOCK + torch.arange(_BLOCK, device=scores.device)).flatten(1)
+    columns = torch.cat([columns, torch.arange(size - size % _BLOCK, size, device=scores.device).expand(rows, -1)], 1)
+    best, where = scores.gather(1, columns).topk(k)
+    return best, columns.gather(1, where)
+
+
+class GuidedGenerator:
+    """With a beam of 1 this is greedy search. It copies the weights, so make a new one after they change."""
+
+    def __init__(self, models: Sequence[Any], vocabulary: Vocabulary, dtype: torch.dtype, options: Options) -> None:
+        self.models, self.options, self.linear = [model.eval() for model in models], options, Frozen(dtype)
+        target = vocabulary.target
+        self.pad, self.eos, self.unk = target.pad(), target.eos(), target.unk()
+        self._banned = [self.pad, target.bos()] if vocabulary.bos else [self.pad]
+        self._as_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
+        self._longest = min(model.max_decoder_positions() for model in models) - 1
+
+    @torch.no_grad()
+    def generate(
+        self, models: object, sample: dict[str, Any], prefix_tokens: Tensor | None = None, **unused: Any
+    ) -> list[list[dict[str, Any]]]:
+        sources = sample["net_input"]["src_tokens"]
+        prefixes = sources[:, :0] if prefix_tokens is None else prefix_tokens
+        size = max(1, _CPU_TOKENS // sources.shape[1]) if sources.is_cpu else len(sources)
+        parts = math.ceil(len(sources) / size)
+        with torch.autocast(sources.device.type, enabled=False):
+            batches = zip(sources.tensor_split(parts), prefixes.tensor_split(parts), strict=True)
+            return [self._results(search) for batch in batches for search in self._search(*batch)]
+
+    def _start(self, source: np.ndarray) -> Search:
+        options, tokens = self.options, self._as_target[source[source != self.pad]].tolist()
+        limit = min(int(options.max_len_a * len(tokens) + options.max_len_b), self._longest)
+        bound = options.max_regret if options.beam > 1 else 0
+        return Search([self.eos, *tokens[:-1]], self.eos, limit, options.beam, min(options.nbest, options.beam), bound)
+
+    def _search(self, sources: Tensor, prefixes: Tensor) -> list[Search]:
+        stepper = Stepper(self.models, self.linear, sources, self.options.temperature)
+        searches = list(map(self._start, sources.cpu().numpy()))
+        limits = np.array([search.limit for search in searches])
+        forced = np.pad(prefixes.cpu().numpy(), [(0, 0), (0, 1)], constant_values=self.pad)
+        while proposals := [
+            (owner, *proposal) for owner, search in enumerate(searches) for proposal in search.propose(LONGEST_DRAFT)
+        ]:
+            extensions = [
+                Extension(owner, trunk.nodes, [trunk.tokens[-1], *draft]) for owner, trunk, draft in proposals
+            ]
+            owners, steps = np.array(
+                [(owner, len(nodes) + at) for owner, nodes, new in extensions for at in range(len(new))]
+            ).T
+            required = np.where(steps >= limits[owners], self.eos, forced[owners, steps.clip(max=forced.shape[1] - 1)])
+            first_node, start = stepper.size, 0
+            choices = self._choose(stepper.extend(extensions), required, steps < self.options.min_len)
+            for owner, trunk, draft in proposals:
+                searches[owner].absorb(trunk, draft, first_node + start, choices[start : start + 1 + len(draft)])
+                start += 1 + len(draft)
+        return searches
+
+    def _choose(self, blocks: Iterator[Tensor], required: np.ndarray, too_short: np.ndarray) -> Choices:
+        """The best tokens at each node, under fairseq's rules. `required` is a token, or padding for a free choice."""
+        choices: Choices = []
+        for lprobs in blocks:
+            here = slice(len(choices), len(choices) + len(lprobs))
+            (rows,) = np.nonzero(required[here] != self.pad)
+            kept = lprobs[rows, required[here][rows]]
+            lprobs[:, self._banned] = lprobs[np.flatnonzero(too_short[here]), self.eos] = -math.inf
+            lprobs[:, self.unk] -= self.options.unkpen
+            lprobs[rows] = -math.inf
+            lprobs[rows, required[here][rows]] = kept
+            scores, tokens = top_choices(lprobs, self.options.beam)
+            choices += zip(scores.tolist(), tokens.tolist(), strict=True)
+        return choices
+
+    def _results(self, search: Search) -> list[dict[str, Any]]:
+        def score(hypothesis: Hypothesis) -> float:
+            power = 0 if self.options.unnormalized else self.options.lenpen
+            return sum(hypothesis.scores) / len(hypothesis.scores) ** power
+
+        if not search.finished:
+            raise InputError("the model's scores are not finite numbers; its weights are damaged or have overflowed")
+        return [
+            {
+                "tokens": torch.tensor(hypothesis.tokens[1:]),
+                "score": torch.tensor(score(hypothesis)),
+                "positional_scores": torch.tensor(hypothesis.scores),
+                "attention": torch.empty(0),
+                "alignment": torch.empty(0),
+            }
+            for hypothesis in sorted(search.finished, key=score, reverse=True)[: self.options.beam]
+        ]

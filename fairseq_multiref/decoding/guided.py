@@ -1,0 +1,116 @@
+"""Guided search over one sentence: check drafts copied from the source, and branch only where the model is unsure.
+
+A hypothesis's regret is the sum of its tokens' shortfalls from the best log-probability at their positions. The
+greedy output has none. The search follows every hypothesis whose regret is within a bound.
+"""
+
+import heapq
+from dataclasses import dataclass
+from itertools import count
+from operator import attrgetter
+from typing import NamedTuple
+
+from .drafts import Drafter
+
+Choices = list[tuple[list[float], list[int]]]  # at each position, the best log-probabilities and their tokens
+
+
+@dataclass(slots=True)
+class Hypothesis:
+    """`tokens` begin with the decoder's start token. All but the last have a cached node; all but the first a score.
+
+    `place` is where in the source its last token is expected to be.
+    """
+
+    tokens: list[int]
+    scores: list[float]
+    nodes: list[int]
+    regret: float
+    place: int
+
+
+class _Branch(NamedTuple):
+    """One more token after the first `length` of `trunk`. Few branches are ever built into hypotheses."""
+
+    regret: float
+    order: int
+    trunk: Hypothesis
+    length: int
+    token: int
+    score: float
+
+    def build(self) -> Hypothesis:
+        trunk, length = self.trunk, self.length
+        tokens, scores = [*trunk.tokens[:length], self.token], [*trunk.scores[: length - 1], self.score]
+        return Hypothesis(
+            tokens, scores, trunk.nodes[:length], self.regret, trunk.place + length + 1 - len(trunk.tokens)
+        )
+
+
+class Search:
+    """Call `propose`, run the model on what it gives, and pass each result to `absorb`, until nothing is proposed."""
+
+    def __init__(self, guide: list[int], eos: int, limit: int, beam: int, nbest: int, bound: float) -> None:
+        """`limit` is the most tokens before the end token."""
+        self.drafter, self.eos, self.limit, self.beam, self.nbest, self.bound = (
+            Drafter(guide),
+            eos,
+            limit,
+            beam,
+            nbest,
+            bound,
+        )
+        self.finished: list[Hypothesis] = []
+        self._open = [Hypothesis([eos], [], [], 0.0, 0)]
+        self._branches: list[_Branch] = []
+        self._order = count()
+
+    def _advance(self) -> None:
+        """Open the branches of least regret. Past the bound, go on only while the n-best list is short."""
+        while self._branches and len(self._open) < self.beam:
+            if self._branches[0].regret > self.bound:
+                if self._open or len(self.finished) >= self.nbest:
+                    break
+                self.bound = self._branches[0].regret
+            hypothesis = heapq.heappop(self._branches).build()
+            (self.finished if hypothesis.tokens[-1] == self.eos else self._open).append(hypothesis)
+        # As in beam search, what didn't fit is dropped, and enough finished hypotheses end the search.
+        if len(self._open) == self.beam:
+            self._branches.clear()
+        if len(self.finished) >= self.beam:
+            worst = sorted(map(attrgetter("regret"), self.finished))[self.beam - 1]
+            self._open = [hypothesis for hypothesis in self._open if hypothesis.regret < worst]
+
+    def propose(self, longest_draft: int) -> list[tuple[Hypothesis, list[int]]]:
+        """The open hypotheses, each with a draft of what follows."""
+        self._advance()
+        proposals = []
+        for hypothesis in self._open:
+            place = self.drafter.locate(hypothesis.tokens, hypothesis.place)
+            hypothesis.place = hypothesis.place if place is None else place
+            room = self.limit + 1 - len(hypothesis.tokens)
+            proposals.append((hypothesis, self.drafter.draft(place, min(longest_draft, room))))
+        self._open = []
+        return proposals
+
+    def absorb(self, trunk: Hypothesis, draft: list[int], first_node: int, choices: Choices) -> None:
+        """`choices` follow the hypothesis's last token and each of the draft's, whose nodes start at `first_node`."""
+        reach = self.bound if self.nbest == 1 else float("inf")
+        for step, (scores, tokens) in enumerate(choices):
+            trunk.nodes.append(first_node + step)
+            copied = None
+            for score, token in zip(scores, tokens, strict=True):
+                regret = trunk.regret + (scores[0] - score)
+                if not regret <= reach or score == float("-inf"):
+                    break
+                if step < len(draft) and token == draft[step] and regret <= self.bound:
+                    copied = score, regret
+                else:
+                    branch = _Branch(regret, next(self._order), trunk, len(trunk.tokens), token, score)
+                    heapq.heappush(self._branches, branch)
+            if copied is None:
+                self.drafter.note(step, refused=step < len(draft))
+                return
+            trunk.tokens.append(draft[step])
+            trunk.scores.append(copied[0])
+            trunk.regret, trunk.place = copied[1], trunk.place + 1
