@@ -1,11 +1,8 @@
 """Timing whole processes, and writing the results into the docs."""
 
-import os
 import re
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +12,13 @@ from tabulate import tabulate
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 PLUGIN = ["--user-dir", ROOT / "fairseq_multiref"]
+# A child's peak memory starts at its parent's, so commands are started from a small process.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stderr=subprocess.STDOUT)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code, file=sys.stderr)
+"""
 
 
 @dataclass
@@ -26,16 +30,11 @@ class Run:
 
 def measure(*command: object, cwd: Path | None = None, codes: Sequence[int] = (0,)) -> Run:
     """Runs the command to its end. `output` is its standard output and error."""
-    with tempfile.TemporaryFile() as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        log.seek(0)
-        output = log.read().decode(errors="replace")
-    if os.waitstatus_to_exitcode(status) not in codes:
-        sys.exit(f"failed: {' '.join(map(str, command))}\n{output[-3000:]}")
-    return Run(seconds, usage.ru_maxrss / 1024, output)
+    done = subprocess.run([sys.executable, "-c", _WATCHER, *map(str, command)], cwd=cwd, capture_output=True, text=True)
+    seconds, peak_kb, code = map(float, done.stderr.split()[-3:])
+    if code not in codes:
+        sys.exit(f"failed: {' '.join(map(str, command))}\n{done.stdout[-3000:]}")
+    return Run(seconds, peak_kb / 1024, done.stdout)
 
 
 def publish(name: str, rows: Sequence[dict[str, object]]) -> None:

@@ -1,10 +1,9 @@
-"""`multiref score` beside the official scorers, as whole processes. docs/performance.md describes the inputs."""
+"""`multiref score` beside the official scorers, as whole processes."""
 
 import argparse
 import os
 import statistics
 import sys
-import tempfile
 from pathlib import Path
 
 from common import BIN, Run, measure, publish
@@ -48,7 +47,7 @@ def beside_official(args: argparse.Namespace, scratch: Path) -> list[dict[str, o
         )
 
     source, hyp, *references = (
-        args.data / "jfleg" / f"test.{end}" for end in "src spellchecked.src ref0 ref1 ref2 ref3".split()
+        args.data / "jfleg" / f"test.{end}" for end in ["src", "spellchecked.src", "ref0", "ref1", "ref2", "ref3"]
     )
     theirs = measure(sys.executable, args.jfleg / "eval" / "gleu.py", "-r", *references, "-s", source, "--hyp", hyp)
     run = ours("--preset", "jfleg", "--gold", *references, "--source", source, "--hyp", hyp)
@@ -81,21 +80,6 @@ def large_and_hard(data: Path, scratch: Path) -> list[dict[str, object]]:
     return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name, text in {
-        "data": "the folder of corpora",
-        "cherrant": "scorers/ChERRANT in HillZhang1999/MuCGEC",
-        "m2scorer": "a checkout of nusnlp/m2scorer",
-        "jfleg": "a checkout of keisks/jfleg",
-    }.items():
-        parser.add_argument(f"--{name}", type=lambda path: Path(path).resolve(), required=True, help=text)
-    parser.add_argument("--python2", default="python2")
-    args = parser.parse_args()
+def run(args: argparse.Namespace, scratch: Path) -> None:
     os.environ["MULTIREF_DATA"] = str(args.cherrant / "data")
-    with tempfile.TemporaryDirectory() as scratch:
-        publish("scoring", beside_official(args, Path(scratch)) + large_and_hard(args.data, Path(scratch)))
-
-
-if __name__ == "__main__":
-    main()
+    publish("scoring", beside_official(args, scratch) + large_and_hard(args.data, scratch))

@@ -4,6 +4,6 @@ train_options=(
   --criterion multiref_two_stage --first-stage-updates 60 --label-smoothing 0.1
   --optimizer adam --adam-betas '(0.9, 0.999)' --clip-norm 1.0
   --lr 1e-4 --lr-scheduler inverse_sqrt --warmup-updates 15
-  --dropout 0.1 --max-tokens 600 --max-epoch 3 --precision auto
+  --dropout 0.1 --max-tokens 600 --max-epoch 3 --precision auto --best-checkpoint-metric min_loss
   --no-epoch-checkpoints --log-format simple --log-interval 10
 )

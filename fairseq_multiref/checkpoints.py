@@ -26,6 +26,15 @@ torch.serialization.add_safe_globals(
 )
 
 
+class WithoutInitialisation(torch.overrides.TorchFunctionMode):
+    """For building a model whose weights are about to be loaded. Drawing random ones takes seconds."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(function, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        return function(*args, **(kwargs or {}))
+
+
 def read_checkpoint(path: str | Path) -> dict[str, Any]:
     """Runs none of the file's code. Weights are memory-mapped, so a look at the settings is quick."""
     try:

@@ -70,12 +70,12 @@ fairseq-train "$data" --user-dir "$root/fairseq_multiref" --arch "$arch" --finet
 
 step "Correcting sentences that the model has not seen"
 LOGLEVEL=WARNING fairseq-interactive "$data" --user-dir "$root/fairseq_multiref" --path "$model" --precision auto \
-  --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" | sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
+  --search guided --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" | sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
   paste -d '\n' "$unseen" - || fail "fairseq-interactive failed: $(tail -n 1 "$out/correct.log")"
 
 step "Scoring the dev set, before and after"
 fairseq-generate "$data" --user-dir "$root/fairseq_multiref" --path "$model" --gen-subset valid --precision auto \
-  --max-tokens 1000 >"$out/corrected.log" 2>"$out/correct.log" || fail "see $out/correct.log"
+  --search guided >"$out/corrected.log" 2>"$out/correct.log" || fail "see $out/correct.log"
 metric=$(python - "$data/valid.records.jsonl" "$out/unchanged.txt" <<'END'
 import sys
 from fairseq_multiref.corpus import read_corpus

@@ -68,6 +68,10 @@ def test_markers_never_become_targets(tmp_path):
     assert read(tmp_path / "corpus", text) == [("好。", ("好。",)), ("坏", ()), ("去了", ("他去了",))]
 
 
+def test_quotes_that_a_spreadsheet_added_go(tmp_path):
+    assert read(tmp_path / "corpus", '1\t"He say ""no""."\t"No."\n') == [('He say "no".', ('"No."',))]
+
+
 def test_m2_edits(tmp_path):
     lines = ["S He go to the school", a_line(3, 4, "-NONE-"), a_line(1, 2, "goes||went"), a_line(5, 5, ".")]
     lines += [a_line(-1, -1, "-NONE-", 1, "noop"), a_line(0, 1, "", 2, "Um"), a_line(3, 4, "", 2), "", "S Fine ."]
@@ -103,6 +107,8 @@ def test_line_aligned_files(tmp_path):
         ("", "no sentences"),
         ("S\ta\nT\tb\nT b\n", ":3: expected 'S<TAB>"),
         ("1\ta\tb\nHe go\tHe goes\n", ":2: expected 'id<TAB>"),
+        ("1,He go,He goes\n", ":1: expected 'id<TAB>"),
+        ('[\n{\n"source": "a"\n}\n]', ":1: not a JSON object on one line"),
         ("1\t\tb\n", ":1: the source is empty"),
         ('{"source": "a"}\n{"source": "a", \n', ":2: not a JSON object"),
         ('{"source": "a", "references": "b"}\n', ":1: expected"),

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
@@ -28,9 +29,9 @@ def _eval_setting(text: str) -> Any:
 
 
 def _load(original: Callable[..., Any], path: str, *rest: Any, **named: Any) -> Any:
-    """Name what is wrong with a file, where torch's error would advise turning weights_only off."""
-    read_checkpoint(PathManager.get_local_path(path))
-    return original(path, *rest, **named)
+    """fairseq reads the optimizer's state even to decode, and passes on torch's advice to turn weights_only off."""
+    with mock.patch("torch.load", return_value=read_checkpoint(PathManager.get_local_path(path))):
+        return original(path, *rest, **named)
 
 
 def _plain_state(original: Callable[..., Any], trainer: Trainer) -> dict[str, Any]:

@@ -16,6 +16,7 @@ Lines = Sequence[str]
 
 _ID = re.compile(r"[\w.:-]*\d[\w.:-]*", re.ASCII)
 _HEADER = re.compile(r"(\w*id|index|no\.?|编号|序号)\t", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*(""[^"]*){2,}"')
 _WORD_PIECE = re.compile(r" ##(?=\S)")
 _SPACE_OUTSIDE_LATIN_WORDS = re.compile(r"(?<![A-Za-z]{2}) | (?![A-Za-z]{2})")
 
@@ -24,11 +25,17 @@ def _numbered(lines: Lines) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
+def _cell(text: str) -> str:
+    """Spreadsheets wrap a cell that holds quotation marks in more of them, and double those inside."""
+    text = text.strip()
+    return text[1:-1].replace('""', '"') if _QUOTED.fullmatch(text) else text
+
+
 def _read_para(lines: Lines, name: str) -> Iterator[Record]:
     for row, (number, line) in enumerate(_numbered(lines)):
         if row == 0 and _HEADER.match(line):
             continue
-        key, *cells = (cell.strip() for cell in line.split("\t"))
+        key, *cells = map(_cell, line.split("\t"))
         if not _ID.fullmatch(key) or not cells:
             raise InputError(f"{name}:{number}: expected 'id<TAB>source<TAB>reference...', found {line[:40]!r}")
         if not cells[0]:
@@ -39,7 +46,7 @@ def _read_para(lines: Lines, name: str) -> Iterator[Record]:
 def _read_blocks(lines: Lines, name: str) -> Iterator[Record]:
     blocks: list[list[str]] = []
     for number, line in _numbered(lines):
-        tag, _, text = (part.strip() for part in line.partition("\t"))
+        tag, _, text = map(_cell, line.partition("\t"))
         if tag == "S" and text:
             blocks.append([text])
         elif tag == "T" and blocks:
@@ -95,7 +102,9 @@ READERS: dict[str, Callable[[Lines, str], Iterator[Record]]] = {
 def recognise(lines: Lines) -> str:
     """The format that most of the first lines look like, so that a stray line is reported as such."""
     head = [line.strip(" ") for line in lines[:200] if line.strip()]
-    patterns = {"jsonl": r'\{\s*"', "st": r"[ST]\t", "m2": r"S |A -?\d|T\d", "para": r".*\t"}
+    patterns = {"jsonl": r'\{\s*"', "st": r"[ST][\t,;]", "m2": r"S |A -?\d|T\d", "para": r".*\t|\d+[,;]\S"}
+    if re.match(r'\[\s*\{\s*"', "".join(head[:3])):
+        return "jsonl"  # whose reader says that a JSON array is not JSON Lines
     for name, pattern in patterns.items():
         if 2 * sum(bool(re.match(pattern, line)) for line in head) >= len(head) > 0:
             return name

@@ -54,12 +54,18 @@ class GuidedGenerator:
     """With a beam of 1 this is greedy search. It copies the weights, so make a new one after they change."""
 
     def __init__(self, models: Sequence[Any], vocabulary: Vocabulary, dtype: torch.dtype, options: Options) -> None:
-        self.models, self.options, self.linear = [model.eval() for model in models], options, Frozen(dtype)
+        self.models, self.options, self.linear = models, options, Frozen(dtype)
+        for model in models:
+            model.eval()
         target = vocabulary.target
         self.pad, self.eos, self.unk = target.pad(), target.eos(), target.unk()
         self._banned = [self.pad, target.bos()] if vocabulary.bos else [self.pad]
         self._as_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
         self._longest = min(model.max_decoder_positions() for model in models) - 1
+        # A first pass converts the weights, so that the user's first sentence doesn't wait for that.
+        with torch.no_grad():
+            start = torch.tensor([[self.eos]], device=next(models[0].parameters()).device)
+            next(Stepper(models, self.linear, start).extend([Extension(0, [], [self.eos])]))
 
     @torch.no_grad()
     def generate(

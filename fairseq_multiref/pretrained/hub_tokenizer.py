@@ -35,7 +35,7 @@ def import_tokenizer(folder: Path, config: Any, texts: Iterable[str]) -> tuple[T
     if max(old_ids.values()) >= config.vocab_size:
         raise InputError(f"{folder}: the tokenizer has more tokens than the model's {config.vocab_size:,}")
     unk = next((old_ids[name] for name in (unk_token, "[UNK]", UNK) if name in old_ids), None)
-    rows = [config.bos_token_id, config.pad_token_id, config.eos_token_id, unk]
+    rows: list[Any] = [config.bos_token_id, config.pad_token_id, config.eos_token_id, unk]
     if None in rows or len(set(rows)) < len(rows):
         raise InputError(f"{folder}: the ids of bos, pad, eos and unk are {rows}, not four different ids")
     rows += sorted(set(range(config.vocab_size)) - set(rows))

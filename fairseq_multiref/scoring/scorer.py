@@ -30,14 +30,14 @@ class Scorer:
         if settings.metric == "cherrant" and not self.chinese:
             raise InputError(f"cherrant scores Chinese, and {name} is not Chinese")
         if settings.metric in ("gleu", "errant") and self.chinese and not any(" " in text for text in self.sources[:9]):
-            raise InputError(f"{settings.metric} splits on spaces, and {name} is unsegmented Chinese; use cherrant")
+            raise InputError(f"{settings.metric} splits on spaces, and {name} has none; use cherrant")
         module, kind = _METRICS[settings.metric].split(".")
         self.metric: Metric = getattr(importlib.import_module(f".{module}", __package__), kind)(gold, settings)
         checksum = zlib.crc32("\n".join("\t".join([record.source, *record.references]) for record in gold).encode())
         self.signature = f"{settings.signature}|sentences:{len(gold)}|gold:{checksum:08x}"
 
     def score(self, hypotheses: Hypotheses | Sequence[str]) -> Score:
-        """Raises InputError if the hypotheses don't belong to the gold, or one of them is beyond the metric's limits."""
+        """Raises InputError if the hypotheses don't belong to the gold, or one is beyond the metric's limits."""
         if not isinstance(hypotheses, Hypotheses):
             places = [f"hypothesis {number}" for number in range(1, len(hypotheses) + 1)]
             hypotheses = Hypotheses("the list", list(hypotheses), places)

@@ -1,6 +1,7 @@
 """The part of the task that fairseq-generate and fairseq-interactive use."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationTask
 
-from ..data.pairs import Pairs
+from ..corpus import Record
 from ..data.vocabulary import Vocabulary
 from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, adapt, forget_beam
 from ..decoding.generator import GuidedGenerator, Options
@@ -21,8 +22,18 @@ from .config import MultirefTaskConfig
 logger = logging.getLogger(__name__)
 
 # Options that only fairseq's own generator has.
-_BEAM_ONLY = """constraints diverse_beam_groups diversity_rate lm_path match_source_len no_repeat_ngram_size
-print_alignment retain_dropout sampling score_reference""".split()
+_BEAM_ONLY = [
+    "constraints",
+    "diverse_beam_groups",
+    "diversity_rate",
+    "lm_path",
+    "match_source_len",
+    "no_repeat_ngram_size",
+    "print_alignment",
+    "retain_dropout",
+    "sampling",
+    "score_reference",
+]
 
 
 class CorrectionTask(TranslationTask):
@@ -33,11 +44,11 @@ class CorrectionTask(TranslationTask):
         self.vocabulary = vocabulary
         self._printer: Printer | None = None
         self._nbest = 1
-        self._decoded: Pairs | None = None
+        self._records: Sequence[Record] | None = None  # of the set that fairseq-generate decodes
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
         given = {field.name: getattr(args, field.name) for field in fields(Options) if hasattr(args, field.name)}
-        options = Options(**given | {"max_regret": self.cfg.max_regret})
+        options = Options(**given, max_regret=self.cfg.max_regret)
         if (options.max_len_a, options.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
             options = replace(options, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
         self._nbest = options.nbest
@@ -93,5 +104,5 @@ class CorrectionTask(TranslationTask):
         with autocast(self.cfg.precision, models[0]):
             hypotheses = super().inference_step(generator, models, sample, prefix_tokens, constraints)
         if self._printer:
-            self._printer.note_batch(sample, hypotheses, self._decoded and self._decoded.records)
+            self._printer.note_batch(sample, hypotheses, self._records)
         return hypotheses

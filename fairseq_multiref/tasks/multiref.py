@@ -2,6 +2,7 @@
 
 import itertools
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,9 +11,9 @@ from fairseq import checkpoint_utils, utils
 from fairseq.data import data_utils
 from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.tasks import register_task
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, open_dict
 
-from ..checkpoints import model_settings, read_checkpoint
+from ..checkpoints import WithoutInitialisation, model_settings, read_checkpoint
 from ..compat.checkpoints import patience
 from ..criterions import MultirefCriterion
 from ..data.dataset import MultiTargetDataset
@@ -74,18 +75,21 @@ class MultirefTask(CorrectionTask):
         return last if last.exists() else Path(first) if first else None
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        if isinstance(cfg, DictConfig) and cfg._name in ARCH_CONFIG_REGISTRY:
-            args = Namespace(**{"task": "multiref"} | OmegaConf.to_container(cfg, resolve=True))  # type: ignore[operator]
-            model = self.build_model(args, from_checkpoint)
+        """Most architectures expect a Namespace, but hydra and checkpoints hold their settings as plain data."""
+        legacy = isinstance(cfg, DictConfig) and cfg._name in ARCH_CONFIG_REGISTRY
+        args = Namespace(**{"task": "multiref", **cfg}) if legacy else cfg
+        start = None if from_checkpoint else self._starting_checkpoint()
+        if start:
+            state = read_checkpoint(start)
+            self.load_state_dict(state.get("task_state", {}), start)
+            if isinstance(args, Namespace):
+                vars(args).update(settings_to_adopt(vars(args), model_settings(state), start))
+        with WithoutInitialisation() if start or from_checkpoint else nullcontext():
+            model = super().build_model(args, from_checkpoint)
+        if legacy and not from_checkpoint:
             with open_dict(cfg):
                 cfg.update(vars(args))
-            return model
-        if not from_checkpoint and (path := self._starting_checkpoint()):
-            state = read_checkpoint(path)
-            self.load_state_dict(state.get("task_state", {}), path)
-            if isinstance(cfg, Namespace):
-                vars(cfg).update(settings_to_adopt(vars(cfg), model_settings(state), path))
-        return super().build_model(cfg, from_checkpoint)
+        return model
 
     # Data
 
@@ -101,7 +105,7 @@ class MultirefTask(CorrectionTask):
 
     def _group(self, pairs: Pairs, split: str) -> Groups:
         if self.references is None:
-            self._decoded = pairs
+            self._records = pairs.records
             return pairs.for_decoding()
         training = split == self.cfg.train_subset
         groups = pairs.for_training(self.cfg.keep_unchanged_references) if training else pairs.for_validation()

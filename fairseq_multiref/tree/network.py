@@ -1,6 +1,6 @@
 """The forward pass of fairseq's Transformer, over packed tokens [N]."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -15,8 +15,20 @@ from .attention import Layout, attend
 from .dropout import dropout, rate
 
 # Options that add something to the stock layers.
-_EXTRAS = """adaptive_input adaptive_softmax_cutoff base_layers checkpoint_activations cross_self_attention
-no_cross_attention quant_noise_pq quant_noise_scalar scale_attn scale_fc scale_heads scale_resids""".split()
+_EXTRAS = [
+    "adaptive_input",
+    "adaptive_softmax_cutoff",
+    "base_layers",
+    "checkpoint_activations",
+    "cross_self_attention",
+    "no_cross_attention",
+    "quant_noise_pq",
+    "quant_noise_scalar",
+    "scale_attn",
+    "scale_fc",
+    "scale_heads",
+    "scale_resids",
+]
 
 
 class Linear(Protocol):
@@ -103,7 +115,7 @@ def decode(
     owners: Tensor,
     memory: Memory,
     linear: Linear,
-    caches: list[Callable[[Tensor], Tensor]] | None = None,
+    caches: Sequence[Callable[[Tensor], Tensor]] | None = None,
 ) -> Tensor:
     """The features [N, D] of N tree nodes. A row of `layout` is one path; `owners` [R] is each path's source.
 

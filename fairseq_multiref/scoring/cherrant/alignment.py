@@ -130,6 +130,6 @@ def tables(pairs: Sequence[Pair]) -> Iterator[tuple[int, Table]]:
                 tokens = pairs[index][side][: shapes[index][side]]
                 matrix[1 : 1 + len(tokens), column] = [ids[token] for token in tokens]
             sides.append(matrix)
-        arrays = _fill(*sides, classes)
+        arrays = _fill(sides[0], sides[1], classes)
         for column, index in enumerate(batch):
             yield index, Table(*pairs[index], *(array[:, :, column] for array in arrays))

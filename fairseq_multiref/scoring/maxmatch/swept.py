@@ -21,8 +21,8 @@ def best_edits(lattice: Lattice, golds: Sequence[Sequence[GoldEdit]]) -> list[li
     numbers = {node: number for number, node in enumerate(nodes)}
     special = defaultdict(list)
     for annotator, gold in enumerate(golds):
-        for (first, last), weight in lattice.gold_arcs(gold).items():
-            special[last].append((annotator, numbers[first], *weight))
+        for (first, last), verdict in lattice.gold_arcs(gold).items():
+            special[last].append((annotator, numbers[first], *verdict))
     totals = np.zeros((len(golds), len(nodes)), dtype=np.int64)
     previous, changes = np.zeros_like(totals), np.zeros(totals.shape, dtype=bool)
     into = {nodes[0]: np.zeros((2, 0), dtype=np.int16)}  # the length and tokens kept of the arc from each earlier node

@@ -1,0 +1,97 @@
+"""Decoding with tuned bart-base-sized models: stock beam search, CTranslate2 and guided search."""
+
+import random
+import re
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from common import ROOT, Run, measure, publish
+from inputs import Bins, make_bins
+
+from fairseq_multiref.corpus import Record, read_corpus
+from fairseq_multiref.data.vocabulary import Vocabulary
+
+CTRANSLATE2 = [sys.executable, ROOT / "benchmarks" / "with_ctranslate2.py"]
+BATCH_TOKENS = 1000
+BATCHED = [
+    ("stock", "fp32"),
+    ("stock", "bf16"),
+    ("CTranslate2", "int8"),
+    *(("guided", kind) for kind in ("fp32", "bf16", "int8")),
+]
+ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), ("guided", "bf16"), ("guided", "int8")]
+
+
+def outputs(done: Run) -> dict[str, str]:
+    return dict(re.findall(r"^H-(\d+)\t\S+\t(.*)$", done.output, re.MULTILINE))
+
+
+def command(system: str, precision: str, bins: Bins, checkpoint: Path, converted: Path, alone: bool) -> list[object]:
+    if system.startswith("CTranslate2"):
+        return [
+            *CTRANSLATE2,
+            "decode",
+            converted,
+            bins.sources,
+            1 if "greedy" in system else 12,
+            1 if alone else BATCH_TOKENS,
+        ]
+    flags = ["--path", checkpoint, "--beam", 12, "--num-workers", 0]
+    flags += ["--batch-size", 1] if alone else ["--max-tokens", BATCH_TOKENS]
+    if system == "stock":  # with the forced <s> and the length limit that the plugin has by default
+        return [
+            *bins.stock("fairseq-generate", precision),
+            *flags,
+            *["--prefix-size", "1", "--max-len-a", "2", "--max-len-b", "20"],
+        ]
+    return [
+        *bins.ours("fairseq-generate"),
+        *flags,
+        "--search",
+        "guided",
+        "--precision",
+        precision,
+        *["--cpu"] * (precision == "int8"),
+    ]
+
+
+def run(args: Namespace, scratch: Path) -> None:
+    rows = []
+    for language, checkpoint, corpus, count, joiner in (
+        ("English", args.english, args.data / "conll14" / "source.txt", 128, " "),
+        ("Chinese", args.chinese, args.data / "mucgec" / "MuCGEC_test.txt", 64, ""),
+    ):
+        vocabulary, sources = Vocabulary.like(checkpoint), [record.source for record in read_corpus(corpus)]
+        # Neighbouring sentences are joined to make long ones, of which the corpora have few.
+        joined = (joiner.join(sources[at : at + size]) for at in range(0, len(sources), 4) for size in (2, 4))
+        long = [text for text in joined if 90 <= len(vocabulary.tokenizer.encode(text)) <= 110]
+        short = random.Random(0).sample(
+            [text for text in sources if len(vocabulary.tokenizer.encode(text)) < 60], count
+        )
+        for work, texts, systems in (
+            ("sentences", short, BATCHED),
+            ("of 100 tokens", long[:16], BATCHED),
+            ("one at a time", short[: count // 4], ALONE),
+        ):
+            records = [Record(str(number), text) for number, text in enumerate(texts)]
+            bins, converted = make_bins(records, "test", vocabulary, scratch / f"{language} {work}"), scratch / language
+            if not converted.exists():
+                measure(*CTRANSLATE2, "convert", checkpoint, bins.folder / "stock", converted)
+            runs = [measure(*command(*system, bins, checkpoint, converted, systems is ALONE)) for system in systems]
+            rates = [float(re.search(r"\(([\d.]+) sentences/s", done.output)[1]) for done in runs]
+            for (system, precision), done, rate in zip(systems, runs, rates, strict=True):
+                same = len(outputs(done).items() & outputs(runs[0]).items())
+                rows.append(
+                    {
+                        "Work": f"{language}, {len(texts)} {work}",
+                        "System": f"{system}, {precision}",
+                        "Sentences/s": f"{rate:.2f}",
+                        "Against stock fp32": f"{rate / rates[0]:.1f}x",
+                        "Same output": f"{same}/{len(texts)}",
+                        "Start-up, s": f"{done.seconds - len(texts) / rate:.0f}",
+                        "Peak MB": f"{done.peak_mb:.0f}",
+                    }
+                )
+                print(*rows[-1].values(), sep=" | ", flush=True)
+    publish("decoding", rows)

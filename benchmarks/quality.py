@@ -1,0 +1,49 @@
+"""Whether guided search gives beam search's output and score, on all of CoNLL-14."""
+
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from common import measure, publish
+from decoding import BATCH_TOKENS, outputs
+from inputs import make_bins
+
+from fairseq_multiref.corpus import Record, read_corpus
+from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.scoring import Scorer, read_hypotheses
+
+SEARCHES = {"beam 12, fp32": []} | {
+    f"guided, {kind}": ["--search", "guided", "--precision", kind] for kind in ("fp32", "bf16", "int8")
+}
+
+
+def run(args: Namespace, scratch: Path) -> None:
+    gold = read_corpus(args.data / "conll14" / "official-2014.combined.m2")
+    bins = make_bins(
+        [Record(record.id, record.source) for record in gold], "test", Vocabulary.like(args.english), scratch
+    )
+    rows, beam = [], None
+    for name, flags in SEARCHES.items():
+        flags = [
+            *flags,
+            "--path",
+            args.english,
+            "--beam",
+            12,
+            "--max-tokens",
+            BATCH_TOKENS,
+            *["--cpu"] * ("int8" in name),
+        ]
+        done = measure(*bins.ours("fairseq-generate"), *flags)
+        beam = beam or outputs(done)
+        (scratch / "log").write_text(done.output)
+        score = Scorer(gold, "conll14").score(read_hypotheses(scratch / "log", len(gold)))
+        rows.append(
+            {
+                "Search": name,
+                "Same output": f"{len(outputs(done).items() & beam.items()) / len(gold):.1%}",
+                "F0.5": f"{100 * score.values['f']:.2f}",
+                "Sentences/s": re.search(r"\(([\d.]+) sentences/s", done.output)[1],
+            }
+        )
+    publish("quality", rows)

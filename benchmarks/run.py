@@ -1,0 +1,41 @@
+"""Runs the peers and this plugin side by side, and rewrites the tables of docs/performance.md, which has the method."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+PARTS = {
+    "limit": [],
+    "grouping": [],
+    "training": ["data", "english", "chinese"],
+    "decoding": ["data", "english", "chinese"],
+    "quality": ["data", "english"],
+    "scoring": ["data", "cherrant", "m2scorer", "jfleg"],
+}
+INPUTS = {
+    "data": "the folder of corpora",
+    "english": "a tuned checkpoint of bart-base size",
+    "chinese": "the same, for Chinese",
+    "cherrant": "scorers/ChERRANT in HillZhang1999/MuCGEC",
+    "m2scorer": "a checkout of nusnlp/m2scorer",
+    "jfleg": "a checkout of keisks/jfleg",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    for name, text in INPUTS.items():
+        parser.add_argument(f"--{name}", type=lambda path: Path(path).resolve(), help=text)
+    parser.add_argument("--python2", default="python2", help="for m2scorer")
+    args = parser.parse_args()
+    if missing := sorted({f"--{name}" for part in args.only for name in PARTS[part] if not getattr(args, name)}):
+        parser.error(f"these parts need {', '.join(missing)}")
+    for part in args.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            importlib.import_module(part).run(args, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
