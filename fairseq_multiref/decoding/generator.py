@@ -17,7 +17,7 @@ from .beam import MAX_LEN_A, MAX_LEN_B
 from .guided import Choices, Hypothesis, Search
 
 MAX_REGRET = 1.2
-LONGEST_DRAFT = 8
+LONGEST_DRAFT = 12
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
 _BLOCK = 128
 

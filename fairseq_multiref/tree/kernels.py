@@ -1,5 +1,6 @@
 """The fastest matrix products that torch has for each device and precision."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -30,15 +31,31 @@ def _scales(rows: Tensor) -> Tensor:
     return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
 
 
+def _rotation(width: int) -> Callable[[Tensor], Tensor]:
+    """An orthogonal map of rows, by Hadamard blocks. Applied to both sides of a product, it changes nothing."""
+    block = torch.ones(1, 1)
+    while len(block) < math.gcd(width, 32):
+        block = torch.kron(block, torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))
+    return lambda rows: product(rows.reshape(-1, len(block)), block).view(rows.shape)
+
+
 def _int8_layer(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
-    """Each row of the weight and of the input has its own scale, so a token's result ignores the rest of the batch."""
+    """Each row of the weight and of the input has its own scale, so a token's result ignores the rest of the batch.
+
+    A few of BART's features are twenty times the size of the others, which would be left with three bits. The
+    rotation spreads them out first.
+    """
+    rotate = _rotation(weight.shape[1])
+    weight = rotate(weight)
     scales = _scales(weight)
-    packed = torch.ops.onednn.qlinear_prepack((weight / scales).round_().to(torch.int8), [_USUAL_ROWS, weight.shape[1]])
+    packed = torch.ops.onednn.qlinear_prepack(
+        weight.div_(scales).round_().to(torch.int8), [_USUAL_ROWS, weight.shape[1]]
+    )
     scales, zeros, middle = scales[:, 0], torch.zeros(len(weight), dtype=torch.long), torch.tensor(128.5)
 
     def layer(x: Tensor) -> Tensor:
-        steps = _scales(x)
-        unsigned = torch.addcdiv(middle, x, steps).to(torch.uint8)  # oneDNN is fast only for unsigned inputs
+        steps = _scales(x := rotate(x))
+        unsigned = torch.addcmul(middle, x, 1 / steps, out=x).to(torch.uint8)  # oneDNN is fast only for unsigned inputs
         y = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 128, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
