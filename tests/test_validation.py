@@ -5,37 +5,40 @@ import json
 import pytest
 from building import MODELS
 from commands import fairseq, on_two_processes, run, train
-from conftest import toy_rows, write_jsonl
+from conftest import TOY_TRAINING, toy_rows, write_jsonl
 
 HAN = str.maketrans("abcdefghxyz", "天地人山水火木金的了过")
 
 
 @pytest.fixture(scope="module")
 def chinese(tmp_path_factory):
-    """The toy task in Chinese. The dev set has repeats, markers and unknown characters."""
+    """The toy task in Chinese, with a model beside it. The dev set has repeats, markers and unknown characters."""
     folder = tmp_path_factory.mktemp("chinese")
     rows = [(source.translate(HAN), [text.translate(HAN) for text in texts]) for source, texts in toy_rows(530, seed=3)]
-    dev = [*rows[:30], rows[0], ("天地", ["无法标注"]), ("“山水”", ["没有错误"])]
+    dev = [(source, texts[: 1 + at % 2]) for at, (source, texts) in enumerate(rows[:30])]
+    dev += [rows[0], ("天地", ["无法标注"]), ("“山水”", ["没有错误"])]
     files = ["--train", write_jsonl(folder / "train", rows[30:]), "--valid", write_jsonl(folder / "dev", dev)]
     run("multiref", "prepare", *files, "--characters", "--out", folder / "bin")
+    train(
+        folder / "bin",
+        folder,
+        *TOY_TRAINING,
+        "--criterion",
+        "multiref_min",
+        "--validate-interval",
+        99,
+        "--save-interval",
+        99,
+    )
     return folder / "bin"
 
 
 @pytest.mark.usefixtures("cherrant_tables")
 @pytest.mark.parametrize(("launch", "batch"), [(train, 64), (train, 3), (on_two_processes, 5)])
 def test_the_figure_is_that_of_multiref_score(chinese, tmp_path, launch, batch):
-    flags = ["--criterion", "multiref_min", "--max-update", 120, "--max-tokens", 300, "--batch-size-valid", batch]
-    flags += [
-        "--eval-metric",
-        "mucgec",
-        "--best-checkpoint-metric",
-        "f",
-        "--save-interval",
-        4,
-        "--validate-interval",
-        4,
-        "--cpu",
-    ]
+    flags = ["--criterion", "multiref_min", "--finetune-from-model", chinese.parent / "checkpoint_last.pt", "--cpu"]
+    flags += ["--eval-metric", "mucgec", "--best-checkpoint-metric", "f", "--batch-size-valid", batch]
+    flags += ["--max-update", 3, "--save-interval-updates", 1]  # at this learning rate, the model gets worse
     logs = launch(chinese, tmp_path, *flags).logs("valid")
     best = max(reversed(logs), key=lambda log: float(log["valid_f"]))
     assert float(best["valid_f"]) == float(logs[-1]["valid_best_f"]) > 0
