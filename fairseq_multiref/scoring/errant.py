@@ -10,7 +10,7 @@ from .metric import Refuse
 from .spans import SpanMetric
 
 # errant's alignment takes cubic time on sentences that share little.
-MAX_CELLS = 300 * 300
+MAX_TOKENS = 400
 
 
 class Errant(SpanMetric):
@@ -32,8 +32,8 @@ class Errant(SpanMetric):
             source = None
             for annotator, tokens in enumerate(map(str.split, sentences)):
                 edits = []
-                if tokens != block.tokens and len(tokens) * len(block.tokens) > MAX_CELLS:
-                    refuse(index, f"{len(tokens):,} tokens against {len(block.tokens):,} are too many for errant")
+                if tokens != block.tokens and (longest := max(len(tokens), len(block.tokens))) > MAX_TOKENS:
+                    refuse(index, f"{longest:,} tokens are over the limit of {MAX_TOKENS} for errant")
                 elif tokens != block.tokens:
                     source = source or self._annotator.parse(" ".join(block.tokens))
                     edits = self._annotator.annotate(source, self._annotator.parse(" ".join(tokens)))
