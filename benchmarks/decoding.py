@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+import torch
 from common import ROOT, Run, measure, publish
 from inputs import Bins, make_bins
 
@@ -27,6 +28,13 @@ def outputs(done: Run) -> dict[str, str]:
     return dict(re.findall(r"^H-(\d+)\t\S+\t(.*)$", done.output, re.MULTILINE))
 
 
+def as_stock(checkpoint: Path, copy: Path) -> None:
+    """The checkpoint as stock fairseq would have saved it."""
+    state = torch.load(checkpoint, mmap=True)
+    state["cfg"]["model"] = Namespace(**state["cfg"]["model"] | {"task": "translation"})
+    torch.save(state | {"last_optimizer_state": None}, copy)
+
+
 def command(system: str, precision: str, bins: Bins, checkpoint: Path, converted: Path, alone: bool) -> list[object]:
     if system.startswith("CTranslate2"):
         return [
@@ -37,7 +45,14 @@ def command(system: str, precision: str, bins: Bins, checkpoint: Path, converted
             1 if "greedy" in system else 12,
             1 if alone else BATCH_TOKENS,
         ]
-    flags = ["--path", checkpoint, "--beam", 12, "--num-workers", 0]
+    flags = [
+        "--path",
+        converted.with_suffix(".pt") if system == "stock" else checkpoint,
+        "--beam",
+        12,
+        "--num-workers",
+        0,
+    ]
     flags += ["--batch-size", 1] if alone else ["--max-tokens", BATCH_TOKENS]
     if system == "stock":  # with the forced <s> and the length limit that the plugin has by default
         return [
@@ -77,7 +92,8 @@ def run(args: Namespace, scratch: Path) -> None:
             records = [Record(str(number), text) for number, text in enumerate(texts)]
             bins, converted = make_bins(records, "test", vocabulary, scratch / f"{language} {work}"), scratch / language
             if not converted.exists():
-                measure(*CTRANSLATE2, "convert", checkpoint, bins.folder / "stock", converted)
+                as_stock(checkpoint, converted.with_suffix(".pt"))
+                measure(*CTRANSLATE2, "convert", converted.with_suffix(".pt"), bins.folder / "stock", converted)
             runs = [measure(*command(*system, bins, checkpoint, converted, systems is ALONE)) for system in systems]
             rates = [float(re.search(r"\(([\d.]+) sentences/s", done.output)[1]) for done in runs]
             for (system, precision), done, rate in zip(systems, runs, rates, strict=True):

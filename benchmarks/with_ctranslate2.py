@@ -10,12 +10,8 @@ def convert(checkpoint: str, data: str, model: str) -> None:
     import torch
     from ctranslate2.converters import FairseqConverter
 
-    state = torch.load(checkpoint)
     torch.serialization.add_safe_globals([Namespace])
-    torch.save(
-        {"args": Namespace(**state["cfg"]["model"] | {"task": "translation"}), "model": state["model"]}, model + ".pt"
-    )
-    FairseqConverter(model + ".pt", data, "src", "tgt").convert(model, quantization="int8")
+    FairseqConverter(checkpoint, data, "src", "tgt").convert(model, quantization="int8")
 
 
 def decode(model: str, pieces: str, beam: str, batch_tokens: str) -> None:

@@ -96,6 +96,13 @@ def test_each_architecture_trains_and_decodes(small, tmp_path, name):
     assert len(result.lines("D")) == 11
 
 
+def test_the_translation_task_still_works_beside_the_plugin(small, tmp_path):
+    train(small, tmp_path, "--task", "translation", "--max-update", 1, model=MODELS["bart"])
+    flags = ["--path", tmp_path / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 5]
+    assert fairseq("generate", small, *flags, "--task", "translation").lines("D")
+    assert len(fairseq("generate", small, *flags).lines("D")) == 11
+
+
 def test_a_checkpoint_loads_in_a_program_without_fairseq(toy_model):
     check = (
         "import sys, torch; assert torch.load(sys.argv[1], weights_only=True)['task_state']['multiref']['tokenizer']"

@@ -1,14 +1,16 @@
-"""The least that stock fairseq needs to run here, as a --user-dir: with STOCK_BF16=1, autocast.
+"""The least that stock fairseq needs to run here, as a --user-dir: its checkpoints load, and STOCK_BF16=1 is autocast.
 
 Its own --bf16 works only on TPUs.
 """
 
 import os
+from argparse import Namespace
 
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from fairseq.sequence_generator import SequenceGenerator
 
+torch.serialization.add_safe_globals([Namespace])
 if os.environ.get("STOCK_BF16"):
     autocast = torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16)
     LabelSmoothedCrossEntropyCriterion.forward = autocast(LabelSmoothedCrossEntropyCriterion.forward)

@@ -10,9 +10,10 @@ from unittest import mock
 
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
+from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.trainer import Trainer
 
-from ..checkpoints import read_checkpoint
+from ..checkpoints import model_settings, read_checkpoint
 from ..errors import InputError
 from .patching import command, wrap
 
@@ -30,7 +31,10 @@ def _eval_setting(text: str) -> Any:
 
 def _load(original: Callable[..., Any], path: str, *rest: Any, **named: Any) -> Any:
     """fairseq reads the optimizer's state even to decode, and passes on torch's advice to turn weights_only off."""
-    with mock.patch("torch.load", return_value=read_checkpoint(PathManager.get_local_path(path))):
+    state = read_checkpoint(PathManager.get_local_path(path))
+    if not state.get("args") and (settings := model_settings(state)).get("_name") in ARCH_CONFIG_REGISTRY:
+        state["cfg"]["model"] = Namespace(**settings)  # the inverse of _plain_state
+    with mock.patch("torch.load", return_value=state):
         return original(path, *rest, **named)
 
 

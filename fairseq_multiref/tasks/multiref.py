@@ -75,7 +75,7 @@ class MultirefTask(CorrectionTask):
         return last if last.exists() else Path(first) if first else None
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        """Most architectures expect a Namespace, but hydra and checkpoints hold their settings as plain data."""
+        """Most architectures expect a Namespace, which hydra doesn't give."""
         legacy = isinstance(cfg, DictConfig) and cfg._name in ARCH_CONFIG_REGISTRY
         args = Namespace(**{"task": "multiref", **cfg}) if legacy else cfg
         start = None if from_checkpoint else self._starting_checkpoint()
@@ -86,7 +86,7 @@ class MultirefTask(CorrectionTask):
                 vars(args).update(settings_to_adopt(vars(args), model_settings(state), start))
         with WithoutInitialisation() if start or from_checkpoint else nullcontext():
             model = super().build_model(args, from_checkpoint)
-        if legacy and not from_checkpoint:
+        if legacy:
             with open_dict(cfg):
                 cfg.update(vars(args))
         return model
