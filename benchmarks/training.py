@@ -55,7 +55,7 @@ def run(args: Namespace, scratch: Path) -> None:
     pair = ["stock CAT", "multiref_min"]
     works = {
         "JFLEG dev": (jfleg(4), args.english, {"fp32": [*pair, "multiref_avg"], "bf16": list(SYSTEMS)}),
-        "MuCGEC dev": (args.data / "mucgec" / "MuCGEC_dev.txt", args.chinese, {"fp32": pair, "bf16": pair}),
+        "MuCGEC dev": (args.data / "mucgec" / "MuCGEC_dev.txt", args.chinese, {"bf16": pair}),
         "JFLEG dev, one reference": (jfleg(1), args.english, {"fp32": pair, "bf16": pair}),
     }
     rows = []
@@ -78,7 +78,7 @@ def run(args: Namespace, scratch: Path) -> None:
                     "Precision": precision,
                     "Epoch, s": f"{seconds:.0f}",
                     "Against stock": f"{stock[precision] / seconds:.1f}x",
-                    "Against stock fp32": f"{stock['fp32'] / seconds:.1f}x",
+                    "Against stock fp32": f"{stock['fp32'] / seconds:.1f}x" if "fp32" in stock else "",
                     "Start-up, s": f"{done.seconds - seconds:.0f}",
                     "Peak MB": f"{done.peak_mb:.0f}",
                 }

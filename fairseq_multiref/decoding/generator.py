@@ -17,7 +17,6 @@ from .beam import MAX_LEN_A, MAX_LEN_B
 from .guided import Choices, Hypothesis, Search
 
 MAX_REGRET = 1.2
-LONGEST_DRAFT = 12
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
 _BLOCK = 128
 
@@ -83,7 +82,8 @@ class GuidedGenerator:
         options, tokens = self.options, self._as_target[source[source != self.pad]].tolist()
         limit = min(int(options.max_len_a * len(tokens) + options.max_len_b), self._longest)
         bound = options.max_regret if options.beam > 1 else 0
-        return Search([self.eos, *tokens[:-1]], self.eos, limit, options.beam, min(options.nbest, options.beam), bound)
+        nbest, by_mean = min(options.nbest, options.beam), options.lenpen == 1 and not options.unnormalized
+        return Search([self.eos, *tokens[:-1]], self.eos, limit, options.beam, nbest, bound, by_mean)
 
     def _search(self, sources: Tensor, prefixes: Tensor) -> list[Search]:
         stepper = Stepper(self.models, self.linear, sources, self.options.temperature)
@@ -91,7 +91,7 @@ class GuidedGenerator:
         limits = np.array([search.limit for search in searches])
         forced = np.pad(prefixes.cpu().numpy(), [(0, 0), (0, 1)], constant_values=self.pad)
         while proposals := [
-            (owner, *proposal) for owner, search in enumerate(searches) for proposal in search.propose(LONGEST_DRAFT)
+            (owner, *proposal) for owner, search in enumerate(searches) for proposal in search.propose()
         ]:
             extensions = [
                 Extension(owner, trunk.nodes, [trunk.tokens[-1], *draft]) for owner, trunk, draft in proposals

@@ -1,16 +1,23 @@
 """Guided search over one sentence: check drafts copied from the source, and branch only where the model is unsure.
 
 A hypothesis's regret is the sum of its tokens' shortfalls from the best log-probability at their positions. The
-greedy output has none. The search follows every hypothesis whose regret is within a bound.
+greedy output has none. The search follows every hypothesis whose regret is within a bound, until it has rejoined the
+source where a clearly better one passed before: from there on, it would only copy the same tokens.
 """
 
 import heapq
+import math
 from dataclasses import dataclass
 from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
 
 from .drafts import Drafter
+
+LONGEST_DRAFT = 12
+SIDE_DRAFT = 4  # for hypotheses with regret, most of which are soon beaten
+REJOINED = 3  # equal last tokens, at the same place in the source
+MARGIN = 0.2  # in nats
 
 Choices = list[tuple[list[float], list[int]]]  # at each position, the best log-probabilities and their tokens
 
@@ -50,8 +57,10 @@ class _Branch(NamedTuple):
 class Search:
     """Call `propose`, run the model on what it gives, and pass each result to `absorb`, until nothing is proposed."""
 
-    def __init__(self, guide: list[int], eos: int, limit: int, beam: int, nbest: int, bound: float) -> None:
-        """`limit` is the most tokens before the end token."""
+    def __init__(
+        self, guide: list[int], eos: int, limit: int, beam: int, nbest: int, bound: float, by_mean: bool
+    ) -> None:
+        """`limit` is the most tokens before the end token. `by_mean` says that outputs are ranked by mean score."""
         self.drafter, self.eos, self.limit, self.beam, self.nbest, self.bound = (
             Drafter(guide),
             eos,
@@ -60,10 +69,25 @@ class Search:
             nbest,
             bound,
         )
+        self.prunes = by_mean and nbest == 1 < beam
         self.finished: list[Hypothesis] = []
         self._open = [Hypothesis([eos], [], [], 0.0, 0)]
         self._branches: list[_Branch] = []
         self._order = count()
+        self._leaders: dict[tuple[int, ...], tuple[float, int]] = {}  # the best total score and its length
+
+    def _is_beaten(self, hypothesis: Hypothesis) -> bool:
+        """Outputs are ranked by mean score, so a difference in length is worth that many mean scores."""
+        key, total, length = (
+            (hypothesis.place, *hypothesis.tokens[-REJOINED:]),
+            sum(hypothesis.scores),
+            len(hypothesis.scores),
+        )
+        best, best_length = self._leaders.get(key, (-math.inf, length))
+        lead = total / length * best_length - best
+        if lead > 0:
+            self._leaders[key] = total, length
+        return lead < -MARGIN and hypothesis.regret > 0
 
     def _advance(self) -> None:
         """Open the branches of least regret. Past the bound, go on only while the n-best list is short."""
@@ -81,7 +105,7 @@ class Search:
             worst = sorted(map(attrgetter("regret"), self.finished))[self.beam - 1]
             self._open = [hypothesis for hypothesis in self._open if hypothesis.regret < worst]
 
-    def propose(self, longest_draft: int) -> list[tuple[Hypothesis, list[int]]]:
+    def propose(self) -> list[tuple[Hypothesis, list[int]]]:
         """The open hypotheses, each with a draft of what follows."""
         self._advance()
         proposals = []
@@ -89,19 +113,20 @@ class Search:
             place = self.drafter.locate(hypothesis.tokens, hypothesis.place)
             hypothesis.place = hypothesis.place if place is None else place
             room = self.limit + 1 - len(hypothesis.tokens)
-            proposals.append((hypothesis, self.drafter.draft(place, min(longest_draft, room))))
+            longest = SIDE_DRAFT if self.prunes and hypothesis.regret > 0 else LONGEST_DRAFT
+            proposals.append((hypothesis, self.drafter.draft(place, min(longest, room))))
         self._open = []
         return proposals
 
     def absorb(self, trunk: Hypothesis, draft: list[int], first_node: int, choices: Choices) -> None:
         """`choices` follow the hypothesis's last token and each of the draft's, whose nodes start at `first_node`."""
-        reach = self.bound if self.nbest == 1 else float("inf")
+        reach = self.bound if self.nbest == 1 else math.inf
         for step, (scores, tokens) in enumerate(choices):
             trunk.nodes.append(first_node + step)
             copied = None
             for score, token in zip(scores, tokens, strict=True):
                 regret = trunk.regret + (scores[0] - score)
-                if not regret <= reach or score == float("-inf"):
+                if not regret <= reach or score == -math.inf:
                     break
                 if step < len(draft) and token == draft[step] and regret <= self.bound:
                     copied = score, regret
@@ -114,3 +139,5 @@ class Search:
             trunk.tokens.append(draft[step])
             trunk.scores.append(copied[0])
             trunk.regret, trunk.place = copied[1], trunk.place + 1
+            if self.prunes and self._is_beaten(trunk):
+                return
