@@ -28,6 +28,10 @@ def outputs(done: Run) -> dict[str, str]:
     return dict(re.findall(r"^H-(\d+)\t\S+\t(.*)$", done.output, re.MULTILINE))
 
 
+def rate(done: Run) -> float:
+    return float(re.search(r"\(([\d.]+) sentences/s", done.output)[1])
+
+
 def as_stock(checkpoint: Path, copy: Path) -> None:
     """The checkpoint as stock fairseq would have saved it."""
     state = torch.load(checkpoint, mmap=True)
@@ -95,17 +99,17 @@ def run(args: Namespace, scratch: Path) -> None:
                 as_stock(checkpoint, converted.with_suffix(".pt"))
                 measure(*CTRANSLATE2, "convert", converted.with_suffix(".pt"), bins.folder / "stock", converted)
             runs = [measure(*command(*system, bins, checkpoint, converted, systems is ALONE)) for system in systems]
-            rates = [float(re.search(r"\(([\d.]+) sentences/s", done.output)[1]) for done in runs]
-            for (system, precision), done, rate in zip(systems, runs, rates, strict=True):
+            rates = list(map(rate, runs))
+            for (system, precision), done, speed in zip(systems, runs, rates, strict=True):
                 same = len(outputs(done).items() & outputs(runs[0]).items())
                 rows.append(
                     {
                         "Work": f"{language}, {len(texts)} {work}",
                         "System": f"{system}, {precision}",
-                        "Sentences/s": f"{rate:.2f}",
-                        "Against stock fp32": f"{rate / rates[0]:.1f}x",
+                        "Sentences/s": f"{speed:.2f}",
+                        "Against stock fp32": f"{speed / rates[0]:.1f}x",
                         "Same output": f"{same}/{len(texts)}",
-                        "Start-up, s": f"{done.seconds - len(texts) / rate:.0f}",
+                        "Start-up, s": f"{done.seconds - len(texts) / speed:.0f}",
                         "Peak MB": f"{done.peak_mb:.0f}",
                     }
                 )

@@ -1,11 +1,10 @@
 """Whether guided search gives beam search's output and score, on all of CoNLL-14."""
 
-import re
 from argparse import Namespace
 from pathlib import Path
 
 from common import measure, publish
-from decoding import BATCH_TOKENS, outputs
+from decoding import BATCH_TOKENS, outputs, rate
 from inputs import make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
@@ -43,7 +42,7 @@ def run(args: Namespace, scratch: Path) -> None:
                 "Search": name,
                 "Same output": f"{len(outputs(done).items() & beam.items()) / len(gold):.1%}",
                 "F0.5": f"{100 * score.values['f']:.2f}",
-                "Sentences/s": re.search(r"\(([\d.]+) sentences/s", done.output)[1],
+                "Sentences/s": f"{rate(done):.2f}",
             }
         )
     publish("quality", rows)

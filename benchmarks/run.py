@@ -11,6 +11,7 @@ PARTS = {
     "training": ["data", "english", "chinese"],
     "decoding": ["data", "english", "chinese"],
     "quality": ["data", "english"],
+    "uncopied": ["data", "english"],
     "scoring": ["data", "cherrant", "m2scorer", "jfleg"],
 }
 INPUTS = {

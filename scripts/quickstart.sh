@@ -68,9 +68,10 @@ fairseq-train "$data" --user-dir "$root/fairseq_multiref" --arch "$arch" --finet
     if [[ $line =~ \|\ (train_inner|valid|fairseq_multiref[a-z_.]*)\ \|\ (.*) ]]; then echo "${BASH_REMATCH[2]}"; fi
   done
 
-step "Correcting sentences that the model has not seen"
+step "Correcting sentences that $model has not seen"
 LOGLEVEL=WARNING fairseq-interactive "$data" --user-dir "$root/fairseq_multiref" --path "$model" --precision auto \
-  --search guided --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" | sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
+  --search guided --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" |
+  sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
   paste -d '\n' "$unseen" - || fail "fairseq-interactive failed: $(tail -n 1 "$out/correct.log")"
 
 step "Scoring the dev set, before and after"
@@ -86,4 +87,3 @@ print("cherrant" if is_chinese(sources) else "gleu")
 END
 )
 (cd "$out" && multiref score --metric "$metric" --gold data-bin/valid.records.jsonl --hyp unchanged.txt corrected.log)
-printf '\nThe model is %s\n' "$model"

@@ -59,6 +59,12 @@ def test_a_line_over_the_models_limit_is_refused(toy, toy_model):
     fairseq("interactive", toy, "--path", toy_model, stdin="a" * 2000, check=False).refuses("2001 tokens", "1024")
 
 
+def test_a_skipped_line_does_not_shift_the_others(toy, toy_model):
+    flags = ["--path", toy_model, "--buffer-size", 3, "--skip-invalid-size-inputs-valid-test"]
+    result = fairseq("interactive", toy, *flags, stdin="\n".join(["abxc ", "a" * 2000, " hxgf"]))
+    assert fixed(result.lines("D")) == ["abyc ", " hygf"]
+
+
 def test_references_can_be_scored(toy, toy_model):
     result = fairseq("generate", toy, "--path", toy_model, "--score-reference")
     assert result.lines("D") == result.lines("T") != []

@@ -109,6 +109,7 @@ def test_line_aligned_files(tmp_path):
         ("1\ta\tb\nHe go\tHe goes\n", ":2: expected 'id<TAB>"),
         ("1,He go,He goes\n", ":1: expected 'id<TAB>"),
         ('[\n{\n"source": "a"\n}\n]', ":1: not a JSON object on one line"),
+        ('{"source": "\\ud83d"}', ":1: not a JSON object"),
         ("1\t\tb\n", ":1: the source is empty"),
         ('{"source": "a"}\n{"source": "a", \n', ":2: not a JSON object"),
         ('{"source": "a", "references": "b"}\n', ":1: expected"),

@@ -23,7 +23,7 @@ _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub)
 
 def _eval_setting(text: str) -> Any:
     """fairseq passes settings to eval(), a checkpoint's too: fconv's layers are '[(512, 3)] * 20'."""
-    tree = ast.parse(text.strip(), mode="eval")
+    tree = ast.parse(str.strip(text), mode="eval")  # a TypeError for other types, which fairseq relies on
     if not all(isinstance(node, _LITERAL + _ARITHMETIC) for node in ast.walk(tree)):
         raise InputError(f"the setting {text[:60]!r} is code, not a value, and won't be run")
     return eval(compile(tree, "<setting>", "eval"))

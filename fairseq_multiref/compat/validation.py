@@ -8,6 +8,15 @@ from fairseq.trainer import Trainer
 from .patching import command, wrap
 
 
+def _maximise_scores(original: Callable[..., Any], trainer: Any, cfg: Any, task: Any, *rest: Any, **named: Any) -> None:
+    """fairseq's default is to minimise, which would keep the worst checkpoint."""
+    if any(cfg.checkpoint.best_checkpoint_metric in dev_set.keys for dev_set in getattr(task, "dev_sets", {}).values()):
+        cfg.checkpoint.maximize_best_checkpoint_metric = True
+        if "maximize_best_checkpoint_metric" in cfg.lr_scheduler:
+            cfg.lr_scheduler.maximize_best_checkpoint_metric = True
+    original(trainer, cfg, task, *rest, **named)
+
+
 def _note_subset(original: Callable[..., Any], trainer: Any, subset: str, *rest: Any, **named: Any) -> Any:
     trainer.valid_subset = subset
     return original(trainer, subset, *rest, **named)
@@ -18,12 +27,11 @@ def _add_scores(
 ) -> Any:
     if dev_set := getattr(trainer.task, "dev_sets", {}).get(trainer.valid_subset):
         stats.update(dev_set.evaluate(trainer))
-        # fairseq's default is to minimise, which would keep the worst checkpoint.
-        cfg.checkpoint.maximize_best_checkpoint_metric |= cfg.checkpoint.best_checkpoint_metric in dev_set.keys
     return original(cfg, trainer, stats, tracking_best)
 
 
 def install() -> None:
+    wrap(Trainer, "__init__", _maximise_scores)
     wrap(Trainer, "get_valid_iterator", _note_subset)
     if train := command("train"):
         wrap(train, "get_valid_stats", _add_scores)

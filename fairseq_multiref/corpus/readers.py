@@ -72,7 +72,9 @@ def _read_json_lines(lines: Lines, name: str) -> Iterator[Record]:
     for key, (number, line) in enumerate(_numbered(lines), 1):
         try:
             row = json.loads(line)
-        except (json.JSONDecodeError, RecursionError) as error:
+            if "\\ud" in line.lower():
+                json.dumps(row, ensure_ascii=False).encode()  # an escape may be half of a character
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{name}:{number}: not a JSON object on one line: {error}") from None
         match row:
             case {"source": str(source), "references": list(references)}:
@@ -81,7 +83,9 @@ def _read_json_lines(lines: Lines, name: str) -> Iterator[Record]:
                 references = []
             case _:
                 raise InputError(f'{name}:{number}: expected {{"source": "...", "references": ["...", ...]}}')
-        if not source.strip() or not all(isinstance(reference, str) for reference in references):
+        if not (source.strip() or "m2" in row) or not all(
+            isinstance(text, str) for text in [*references, row.get("m2", "")]
+        ):
             raise InputError(f"{name}:{number}: the source is empty, or a reference is not a string")
         yield Record(str(row.get("id", key)), source.strip(), tuple(map(str.strip, references)), row.get("m2"))
 

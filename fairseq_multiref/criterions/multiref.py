@@ -60,10 +60,8 @@ class MultirefCriterion(FairseqCriterion):
     def __init__(self, cfg: MultirefConfig, task: Any) -> None:
         super().__init__(task)
         if not hasattr(task, "vocabulary"):
-            raise InputError(
-                f"--criterion {cfg._name} needs batches that group references, which --task {task.cfg._name} "
-                "doesn't make; leave --task out"
-            )
+            name = getattr(task.cfg, "_name", type(task).__name__)
+            raise InputError(f"--task {name} doesn't group references, as {cfg._name} needs; leave --task out")
         if not 0 <= cfg.label_smoothing < 1:
             raise InputError("--label-smoothing must be at least 0 and below 1")
         self.smoothing, self.plain_path = cfg.label_smoothing, cfg.plain_path

@@ -61,14 +61,8 @@ class Search:
         self, guide: list[int], eos: int, limit: int, beam: int, nbest: int, bound: float, by_mean: bool
     ) -> None:
         """`limit` is the most tokens before the end token. `by_mean` says that outputs are ranked by mean score."""
-        self.drafter, self.eos, self.limit, self.beam, self.nbest, self.bound = (
-            Drafter(guide),
-            eos,
-            limit,
-            beam,
-            nbest,
-            bound,
-        )
+        self.drafter, self.eos, self.limit = Drafter(guide), eos, limit
+        self.beam, self.nbest, self.bound = beam, nbest, bound
         self.prunes = by_mean and nbest == 1 < beam
         self.finished: list[Hypothesis] = []
         self._open = [Hypothesis([eos], [], [], 0.0, 0)]
@@ -78,11 +72,8 @@ class Search:
 
     def _is_beaten(self, hypothesis: Hypothesis) -> bool:
         """Outputs are ranked by mean score, so a difference in length is worth that many mean scores."""
-        key, total, length = (
-            (hypothesis.place, *hypothesis.tokens[-REJOINED:]),
-            sum(hypothesis.scores),
-            len(hypothesis.scores),
-        )
+        key = hypothesis.place, *hypothesis.tokens[-REJOINED:]
+        total, length = sum(hypothesis.scores), len(hypothesis.scores)
         best, best_length = self._leaders.get(key, (-math.inf, length))
         lead = total / length * best_length - best
         if lead > 0:

@@ -36,9 +36,10 @@ class Printer:
         return " ".join(self.tokenizer.encode(text))
 
     def decode(self, pieces: str) -> str:
-        if self._typed and not self._texts:
+        while self._typed and not self._texts:
             line, ids = self._typed.popleft()
-            self._add_outputs(line, self._answers[ids].popleft())
+            if self._answers[ids]:  # or else it was skipped for its length
+                self._add_outputs(line, self._answers[ids].popleft())
             if not self._answers[ids]:
                 del self._answers[ids]
         return self._texts.popleft() if self._texts else self.tokenizer.decode(pieces.split())

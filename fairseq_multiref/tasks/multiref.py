@@ -69,22 +69,22 @@ class MultirefTask(CorrectionTask):
     def _starting_checkpoint(self) -> Path | None:
         """The file that fairseq-train is about to load, if any."""
         cfg = self.cfg
+        name = cfg.restore_file.replace(".pt", f"{cfg.checkpoint_suffix or ''}.pt")
         if cfg.restore_file != "checkpoint_last.pt":
-            return Path(cfg.restore_file) if Path(cfg.restore_file).exists() else None
-        last, first = Path(cfg.save_dir, cfg.restore_file), cfg.continue_once or cfg.finetune_from_model
+            return Path(name) if Path(name).exists() else None
+        last, first = Path(cfg.save_dir, name), cfg.continue_once or cfg.finetune_from_model
         return last if last.exists() else Path(first) if first else None
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         """Most architectures expect a Namespace, which hydra doesn't give."""
         legacy = isinstance(cfg, DictConfig) and cfg._name in ARCH_CONFIG_REGISTRY
         args = Namespace(**{"task": "multiref", **cfg}) if legacy else cfg
-        start = None if from_checkpoint else self._starting_checkpoint()
-        if start:
+        if not from_checkpoint and (start := self._starting_checkpoint()):
             state = read_checkpoint(start)
             self.load_state_dict(state.get("task_state", {}), start)
             if isinstance(args, Namespace):
                 vars(args).update(settings_to_adopt(vars(args), model_settings(state), start))
-        with WithoutInitialisation() if start or from_checkpoint else nullcontext():
+        with WithoutInitialisation() if from_checkpoint else nullcontext():
             model = super().build_model(args, from_checkpoint)
         if legacy:
             with open_dict(cfg):
