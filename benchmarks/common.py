@@ -38,9 +38,10 @@ def measure(*command: object, cwd: Path | None = None, codes: Sequence[int] = (0
 
 
 def publish(name: str, rows: Sequence[dict[str, object]]) -> None:
-    """Prints a table, and puts it between the markers with this name in docs/performance.md."""
+    """Prints a table, and puts it between the markers with this name in the docs."""
     table = tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True)
     print(table, end="\n\n", flush=True)
-    page = ROOT / "docs" / "performance.md"
     place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    page.write_text(place.sub(lambda match: f"{match[1]}{table}\n{match[2]}", page.read_text()))
+    for page in (ROOT / "docs").glob("*.md"):
+        if place.search(text := page.read_text()):
+            page.write_text(place.sub(lambda match: f"{match[1]}{table}\n{match[2]}", text))

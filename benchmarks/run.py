@@ -1,4 +1,4 @@
-"""Runs the peers and this plugin side by side, and rewrites the tables of docs/performance.md, which has the method."""
+"""Runs the peers and this plugin side by side, and rewrites their tables in the docs, which have the methods."""
 
 import argparse
 import importlib
@@ -12,12 +12,19 @@ PARTS = {
     "decoding": ["data", "english", "chinese"],
     "quality": ["data", "english"],
     "uncopied": ["data", "english"],
+    "levels": ["data", "levelled"],
+    "correcting": ["data", "english"],
+    "corpora": ["data"],
+    "leakage": ["data", "mrgec", "fcgec"],
     "scoring": ["data", "cherrant", "m2scorer", "jfleg"],
 }
 INPUTS = {
     "data": "the folder of corpora",
     "english": "a tuned checkpoint of bart-base size",
     "chinese": "the same, for Chinese",
+    "levelled": "a tuned English checkpoint with edit levels",
+    "mrgec": "a checkout of ymliucs/MrGEC",
+    "fcgec": "a checkout of xlxwalex/FCGEC",
     "cherrant": "scorers/ChERRANT in HillZhang1999/MuCGEC",
     "m2scorer": "a checkout of nusnlp/m2scorer",
     "jfleg": "a checkout of keisks/jfleg",

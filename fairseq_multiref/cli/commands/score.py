@@ -8,15 +8,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..corpus.m2 import format_m2
-from ..corpus.readers import READERS
-from ..errors import InputError
-from ..files import write_text
-from ..scoring import PRESETS, Score, Scorer, Settings, read_gold, read_hypotheses
-from ..scoring.hypotheses import FORMATS
-from ..scoring.settings import CHOICES
-from ..scoring.spans import SpanMetric, types_by
-from .tables import print_table
+from ...corpus.m2 import format_m2
+from ...corpus.readers import READERS
+from ...errors import InputError
+from ...files import write_text
+from ...scoring import PRESETS, Score, Scorer, Settings, read_gold, read_hypotheses
+from ...scoring.hypotheses import FORMATS
+from ...scoring.settings import CHOICES
+from ...scoring.spans import SpanMetric, types_by
+from ..tables import print_table
 
 _HELP = {
     "mode": "cherrant, errant: what must agree for an edit to count",
@@ -130,7 +130,7 @@ def run(args: argparse.Namespace) -> None:
         {"hypothesis": name} | _report(score, args, settings.beta) for name, score in zip(args.hyp, scores, strict=True)
     ]
     if len(scores) > 1:
-        from ..scoring.significance import bootstrap
+        from ...scoring.significance import bootstrap
 
         reports = [report | test for report, test in zip(reports, bootstrap(scorer.metric, scores), strict=True)]
     if reports and args.json:

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from ..corpus import Record, read_corpus
-from ..corpus.readers import READERS
-from ..errors import InputError
-from ..files import staged
+from ...corpus import Record, read_corpus
+from ...corpus.readers import READERS
+from ...errors import InputError
+from ...files import staged
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,16 +42,16 @@ def run(args: argparse.Namespace) -> None:
     if not splits or not (args.train or args.like or args.pretrained):
         raise InputError("give --train, or --valid or --test with --like or --pretrained")
 
-    from ..data.prepare import check_destination, training_texts, write_data_bin
-    from ..data.vocabulary import Vocabulary
-    from ..tokenization import Characters, SentencePiece
+    from ...data.prepare import check_destination, training_texts, write_data_bin
+    from ...data.vocabulary import Vocabulary
+    from ...tokenization import Characters, SentencePiece
 
     check_destination(args.out, args.overwrite)
     texts = training_texts(splits.get("train", []))
     with staged(args.out) as folder:
         folder.mkdir()
         if args.pretrained:
-            from ..pretrained.bart import import_bart
+            from ...pretrained.bart import import_bart
 
             vocabulary = import_bart(args.pretrained, texts, folder / "pretrained.pt")
         elif args.like:

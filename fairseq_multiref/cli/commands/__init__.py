@@ -1,0 +1,1 @@
+"""A module for each subcommand, with `add_arguments` and `run`. Heavy imports wait until `run`."""
