@@ -12,6 +12,7 @@ PARTS = {
     "decoding": ["data", "english", "chinese"],
     "quality": ["data", "english"],
     "uncopied": ["data", "english"],
+    "gpu": ["data", "english"],
     "levels": ["data", "levelled"],
     "correcting": ["data", "english"],
     "corpora": ["data"],

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from common import measure, publish
-from inputs import make_bins
+from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.data.vocabulary import Vocabulary
@@ -48,6 +48,12 @@ def trained_on(record: Record) -> Record:
     return Record(record.id, record.source, changed or (record.source,))
 
 
+def training_command(system: str, precision: str, bins: Bins) -> list[object]:
+    if system == "stock CAT":
+        return bins.stock("fairseq-train", precision)
+    return [*bins.ours("fairseq-train"), "--precision", precision]
+
+
 def run(args: Namespace, scratch: Path) -> None:
     def jfleg(references: int) -> str:
         return ",".join(f"{args.data}/jfleg/dev.{end}" for end in ["src", *(f"ref{n}" for n in range(references))])
@@ -64,10 +70,7 @@ def run(args: Namespace, scratch: Path) -> None:
         bins = make_bins(records, "train", Vocabulary.like(checkpoint), scratch / work.replace(",", ""))
         stock = {}
         for precision, system in ((kind, name) for kind in plan for name in plan[kind]):
-            if system == "stock CAT":
-                command = bins.stock("fairseq-train", precision)
-            else:
-                command = [*bins.ours("fairseq-train"), "--precision", precision]
+            command = training_command(system, precision, bins)
             done = measure(*command, *SETTINGS, *SYSTEMS[system], "--save-dir", scratch)
             seconds = float(re.search(r"done training in ([\d.]+)", done.output)[1])
             stock.setdefault(precision, seconds)

@@ -30,15 +30,22 @@ class MultiTargetDataset(FairseqDataset):
     def __init__(
         self, shards: Sequence[tuple[Pairs, Groups]], *, left_pad_source: bool, seed: int, decoding: bool = False
     ) -> None:
-        """When `decoding`, references are carried along but set no limit."""
-        self.shards, self.left_pad_source, self.seed = shards, left_pad_source, seed
+        """When `decoding`, references are carried along but set no limit, and a source only has room for a level.
+
+        Otherwise, with edit levels, a source has its references' level, and is an item for each such level.
+        """
         self.vocabulary = shards[0][0].vocabulary
+        self._marks = bool(self.vocabulary.levels) and not decoding
+        if self._marks:
+            shards = [(pairs, groups.split_by(pairs.level_ids)) for pairs, groups in shards]
+        self.shards, self.left_pad_source, self.seed = shards, left_pad_source, seed
         self._firsts = np.cumsum([0] + [len(groups) for _, groups in shards])
         self.counts = np.concatenate([groups.counts for _, groups in shards])
         bos = int(self.vocabulary.bos)
         self.source_sizes = bos + np.concatenate(
             [pairs.source.sizes[groups.rows[groups.starts]] for pairs, groups in shards]
         )
+        self.source_sizes += bool(self.vocabulary.levels)
         self.target_sizes = np.zeros_like(self.source_sizes)
         if not decoding:
             self.target_sizes = bos + np.concatenate(
@@ -49,15 +56,16 @@ class MultiTargetDataset(FairseqDataset):
     def __len__(self) -> int:
         return len(self.counts)
 
-    def _tensor(self, ids: np.ndarray) -> torch.Tensor:
-        return torch.tensor([self.vocabulary.source.bos()] * self.vocabulary.bos + ids.tolist())
+    def _tensor(self, ids: np.ndarray, *mark: int) -> torch.Tensor:
+        return torch.tensor([*[self.vocabulary.source.bos()] * self.vocabulary.bos, *mark, *ids.tolist()])
 
     def __getitem__(self, index: int) -> Example:
         shard = int(np.searchsorted(self._firsts, index, side="right")) - 1
         pairs, groups = self.shards[shard]
         rows = groups[index - self._firsts[shard]]
         targets = [] if pairs.target is None else [self._tensor(pairs.target[row]) for row in rows]
-        return Example(int(index), self._tensor(pairs.source[rows[0]]), targets, pairs.closest(rows))
+        mark = [int(pairs.level_ids[rows[0]])] if self._marks else []
+        return Example(int(index), self._tensor(pairs.source[rows[0]], *mark), targets, pairs.closest(rows))
 
     def collater(self, samples: list[Example]) -> dict[str, Any]:
         """A batch of S sources and their R references, which follow their sources' order.

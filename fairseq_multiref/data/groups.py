@@ -44,6 +44,11 @@ class Groups:
         """Only the entries of `rows` where `mask` is true. Groups left empty go."""
         return Groups(self.rows[mask], np.unique(self.owners[mask], return_counts=True)[1])
 
+    def split_by(self, keys: np.ndarray) -> "Groups":
+        """Each group, parted into the rows with equal `keys`, which are whole numbers."""
+        parts = Groups.by_key(self.owners * (keys.max() + 1) + keys[self.rows])
+        return Groups(self.rows[parts.rows], parts.counts)
+
     def without_repeats(self, keys: np.ndarray) -> "Groups":
         """Only the first of each group's rows with equal keys."""
         ranks = np.unique(keys[self.rows], return_inverse=True)[1]

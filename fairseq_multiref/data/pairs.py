@@ -44,13 +44,15 @@ class Pairs:
         for pair in ("-".join(langs), "-".join(reversed(langs))):
             source, target = (str(Path(folder, f"{split}.{pair}.{lang}")) for lang in langs)
             if indexed_dataset.dataset_exists(source, impl):
-                path = records_path(folder, split)
+                path, forwards = records_path(folder, split), pair == "-".join(langs)
+                if vocabulary.levels and not forwards:
+                    raise InputError(f"{folder}: a reverse model needs a data-bin without edit levels")
                 return cls(
                     str(Path(folder, split)),
-                    Rows(source, vocabulary.source, impl),
+                    Rows(source, vocabulary.source, impl, vocabulary.level_ids),
                     Rows(target, vocabulary.target, impl) if indexed_dataset.dataset_exists(target, impl) else None,
                     vocabulary,
-                    read_corpus(path, "jsonl", "utf-8") if path.exists() else None,
+                    read_corpus(path, "jsonl", "utf-8") if forwards and path.exists() else None,
                 )
         return None
 
@@ -71,14 +73,26 @@ class Pairs:
         known, symbols = self.vocabulary.source.indices, self.vocabulary.target.symbols
         return np.array([known.get(symbol, -1 - index) for index, symbol in enumerate(symbols)])
 
+    def _text(self, ids: np.ndarray) -> str:
+        return self.vocabulary.text(ids.tolist())
+
+    @cached_property
+    def level_ids(self) -> np.ndarray:
+        """The token of each pair's own edit level. Dev sets are stored without it."""
+        if self.source.marks is not None:
+            return self.source.marks
+        levels, rows = self.vocabulary.levels, range(len(self.source))
+        assert levels
+        numbers = [levels.of_pair(self._text(self.source[row]), self._text(self.references[row])) for row in rows]
+        return np.array(numbers) + self.vocabulary.level_ids[0] - 1
+
     def closest(self, rows: np.ndarray) -> int:
         """Which of one source's rows has the reference nearest to it: in characters, or in ids without a tokenizer."""
         if len(rows) == 1:
             return 0
         source, references = self.source[rows[0]], [self.references[row] for row in rows]
-        if tokenizer := self.vocabulary.tokenizer:
-            texts = [tokenizer.decode(self.vocabulary.pieces(ids.tolist())) for ids in (source, *references)]
-            return closest(texts[0], texts[1:])
+        if self.vocabulary.tokenizer:
+            return closest(self._text(source), list(map(self._text, references)))
         return closest(source[:-1].tolist(), [self._target_as_source_ids[ids[:-1]].tolist() for ids in references])
 
     def for_training(self, keep_unchanged: bool) -> Groups:

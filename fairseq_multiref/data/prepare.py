@@ -13,6 +13,7 @@ from fairseq_cli import preprocess
 from tqdm import tqdm
 
 from ..corpus import Record
+from ..corpus.levels import Levels
 from ..errors import InputError
 from ..tokenization import Tokenizer
 from ..tokenization.base import UNK
@@ -38,7 +39,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} is already a data-bin; give --overwrite to replace it")
 
 
-def _write_pieces(records: Sequence[Record], tokenizer: Tokenizer, prefix: Path) -> int:
+def _write_pieces(records: Sequence[Record], tokenizer: Tokenizer, levels: Levels | None, prefix: Path) -> int:
+    """With `levels`, each pair's source starts with its level's token."""
     rows = pieces = unknown = 0
     with (
         open(f"{prefix}.src", "w", encoding="utf-8") as sources,
@@ -47,9 +49,10 @@ def _write_pieces(records: Sequence[Record], tokenizer: Tokenizer, prefix: Path)
         for record in tqdm(records, desc=prefix.name, unit=" sources", disable=None, leave=False):
             source = tokenizer.encode(record.source)
             pieces, unknown = pieces + len(source), unknown + source.count(UNK)
-            for target in map(tokenizer.encode, record.targets or [record.source]):
-                print(" ".join(source), file=sources)
-                print(" ".join(target), file=targets)
+            for target in record.targets or [record.source]:
+                token = [levels.symbols[levels.of_pair(record.source, target) - 1]] if levels else []
+                print(" ".join(token + source), file=sources)
+                print(" ".join(tokenizer.encode(target)), file=targets)
                 rows += 1
     logger.info(
         f"{prefix.name}: {len(records):,} records, {sum(len(record.targets) for record in records):,} references, "
@@ -82,7 +85,8 @@ def write_data_bin(splits: Mapping[str, Sequence[Record]], vocabulary: Vocabular
             lines = "".join(record.to_json() + "\n" for record in records)
             records_path(folder, split).write_text(lines, encoding="utf-8")
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            rows = _write_pieces(records, vocabulary.tokenizer, Path(scratch, split))
+            levels = vocabulary.levels if split == "train" else None
+            rows = _write_pieces(records, vocabulary.tokenizer, levels, Path(scratch, split))
             args = options.get_preprocessing_parser().parse_args(["-s", "src", "-t", "tgt"])
             args.srcdict = args.tgtdict = str(folder / "dict.src.txt")
             args.destdir = str(folder)

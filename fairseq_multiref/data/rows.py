@@ -12,10 +12,13 @@ from ..errors import InputError
 
 
 class Rows:
-    """Token rows over fairseq's own files, memory-mapped. Other `--dataset-impl`s are read into memory."""
+    """Token rows over fairseq's own files, memory-mapped. Other `--dataset-impl`s are read into memory.
 
-    def __init__(self, prefix: str, dictionary: Dictionary, impl: str | None) -> None:
-        self._arguments = prefix, dictionary, impl
+    If every row starts with one of `level_ids`, those first tokens are `marks`, and no part of the rows.
+    """
+
+    def __init__(self, prefix: str, dictionary: Dictionary, impl: str | None, level_ids: range = range(0)) -> None:
+        self._arguments = prefix, dictionary, impl, level_ids
         try:
             dataset = data_utils.load_indexed_dataset(prefix, dictionary, impl, default="lazy")
         except (AssertionError, ValueError):
@@ -31,6 +34,10 @@ class Rows:
             if dataset.supports_prefetch:
                 dataset.prefetch(range(len(dataset)))
             self._tokens = np.concatenate([dataset[row].numpy() for row in range(len(dataset))])
+        marked = bool(level_ids) and bool(np.isin(self._tokens[self._bounds[:-1]], level_ids).all())
+        self.marks = self._tokens[self._bounds[:-1]].astype(np.int64) if marked else None
+        self._skip = int(marked)
+        self.sizes -= self._skip
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Rows, self._arguments  # a spawned worker maps the file again
@@ -39,7 +46,7 @@ class Rows:
         return len(self.sizes)
 
     def __getitem__(self, row: int) -> np.ndarray:
-        return self._tokens[self._bounds[row] : self._bounds[row + 1]]
+        return self._tokens[self._bounds[row] + self._skip : self._bounds[row + 1]]
 
     def fingerprints(self, new_ids: np.ndarray | None = None) -> np.ndarray:
         """A 128-bit hash of each row, after replacing each id with `new_ids[id]`."""
@@ -50,6 +57,7 @@ class Rows:
             data = (tokens if new_ids is None else new_ids[tokens]).astype(np.int32).tobytes()
             cuts = (4 * (bounds - bounds[0])).tolist()
             hashes[first : first + 2**16] = [
-                hashlib.blake2b(data[start:end], digest_size=16).digest() for start, end in pairwise(cuts)
+                hashlib.blake2b(data[start + 4 * self._skip : end], digest_size=16).digest()
+                for start, end in pairwise(cuts)
             ]
         return hashes

@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from fairseq.data import Dictionary
 
 from ..checkpoints import read_checkpoint
+from ..corpus.levels import Levels
 from ..errors import InputError
 from ..tokenization import SPECIALS, Tokenizer, load_tokenizer
 
-FORMAT = 1
+FORMAT = 2  # with edit levels; without them it is still 1
 MANIFEST = "multiref.json"
 STATE_KEY = "multiref"
 
@@ -29,23 +30,50 @@ class Vocabulary:
     """`tokenizer` is None for a data-bin that `multiref prepare` didn't make.
 
     With `bos`, sentences start with <s>, as BART's did in pretraining. Data-bins store them without it.
+    The tokens of `levels` are the dictionaries' last symbols. The tokenizer doesn't have them, so no text gives one.
     """
 
     source: Dictionary
     target: Dictionary
     tokenizer: Tokenizer | None = None
     bos: bool = False
+    levels: Levels | None = None
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, bos: bool = False) -> Self:
-        dictionary = _dictionary(tokenizer.symbols)
-        return cls(dictionary, dictionary, tokenizer, bos)
+    def of(cls, tokenizer: Tokenizer, bos: bool = False, levels: Levels | None = None) -> Self:
+        dictionary = _dictionary(tokenizer.symbols + (levels.symbols if levels else []))
+        return cls(dictionary, dictionary, tokenizer, bos, levels)
+
+    def with_levels(self, levels: Levels | None) -> Self:
+        assert self.tokenizer
+        return self.of(self.tokenizer, self.bos, levels)
+
+    @property
+    def default_level(self) -> int | None:
+        return self.levels.default if self.levels else None
+
+    @default_level.setter
+    def default_level(self, level: int | None) -> None:
+        if self.levels and level:
+            self.levels = replace(self.levels, default=level)
+
+    @property
+    def level_ids(self) -> range:
+        """Those of levels 1, 2 and so on. Empty without levels."""
+        return range(len(self.source) - len(self.levels.numbers if self.levels else ()), len(self.source))
+
+    @property
+    def never_written(self) -> list[int]:
+        """The ids that no search may choose."""
+        return [self.target.pad(), *[self.target.bos()] * self.bos, *self.level_ids]
 
     @classmethod
     def _with_manifest(cls, source: Dictionary, target: Dictionary, manifest: dict[str, Any], name: object) -> Self:
         if manifest["format"] > FORMAT:
             raise InputError(f"{name}: written by a later version of fairseq-multiref; upgrade to open it")
-        return cls(source, target, manifest["tokenizer"] and load_tokenizer(manifest["tokenizer"]), manifest["bos"])
+        tokenizer = manifest["tokenizer"] and load_tokenizer(manifest["tokenizer"])
+        levels = Levels.from_state(manifest["levels"]) if "levels" in manifest else None
+        return cls(source, target, tokenizer, manifest["bos"], levels)
 
     @classmethod
     def from_data_bin(cls, folder: str | Path, source_lang: str = "src", target_lang: str = "tgt") -> Self:
@@ -59,7 +87,8 @@ class Vocabulary:
             raise InputError(f"{error.filename}: {error.strerror}; is {folder} a data-bin?") from None
         except (ValueError, KeyError) as error:
             raise InputError(f"{folder}: a dictionary or {MANIFEST} is damaged: {error}") from None
-        if vocabulary.tokenizer and not source.symbols == target.symbols == vocabulary.tokenizer.symbols:
+        tokenizer, added = vocabulary.tokenizer, vocabulary.levels.symbols if vocabulary.levels else []
+        if tokenizer and not source.symbols == target.symbols == tokenizer.symbols + added:
             raise InputError(f"{folder}: the dictionary is not that of the tokenizer in {MANIFEST}")
         return vocabulary
 
@@ -83,7 +112,8 @@ class Vocabulary:
 
     @property
     def _manifest(self) -> dict[str, Any]:
-        return {"format": FORMAT, "bos": self.bos, "tokenizer": self.tokenizer and self.tokenizer.state}
+        manifest = {"format": 1, "bos": self.bos, "tokenizer": self.tokenizer and self.tokenizer.state}
+        return manifest | ({"format": FORMAT, "levels": asdict(self.levels)} if self.levels else {})
 
     @property
     def task_state(self) -> dict[str, Any]:
@@ -97,6 +127,9 @@ class Vocabulary:
     def agree_with(self, other: "Vocabulary", name: object) -> None:
         """Refuse a checkpoint or second data-bin that reads ids otherwise; take its tokenizer if we have none."""
         advice = "make the data-bin with `multiref prepare --like`"
+        cutoffs = [one.levels and one.levels.cutoffs for one in (self, other)]
+        if self.tokenizer and other.tokenizer and cutoffs[0] != cutoffs[1]:
+            raise InputError(f"the data-bin's edit levels differ from those of {name}, or one has none; {advice}")
         for ours, theirs in ((self.source.symbols, other.source.symbols), (self.target.symbols, other.target.symbols)):
             if ours != theirs:
                 shared = enumerate(zip(ours, theirs, strict=False))
@@ -106,11 +139,22 @@ class Vocabulary:
                 )
                 raise InputError(f"the data-bin's dictionary differs from that of {name} ({detail}); {advice}")
         if self.tokenizer is None:
-            self.tokenizer, self.bos = other.tokenizer, other.bos
-        elif other.tokenizer and self._manifest != other._manifest:
+            self.tokenizer, self.bos, self.levels = other.tokenizer, other.bos, other.levels
+        elif other.tokenizer and (self.bos, self.tokenizer.state) != (other.bos, other.tokenizer.state):
             raise InputError(f"the data-bin's tokenizer differs from that of {name}; {advice}")
 
     def pieces(self, ids: Iterable[int]) -> list[str]:
-        """Target ids as pieces, without <s>, <pad> and </s>."""
-        symbols, unk = self.target.symbols, self.target.unk()
-        return [symbols[index] for index in ids if index >= unk]
+        """Target ids as pieces, without <s>, <pad>, </s> and levels."""
+        symbols, unk, levels = self.target.symbols, self.target.unk(), self.level_ids
+        return [symbols[index] for index in ids if index >= unk and index not in levels]
+
+    def text(self, ids: Iterable[int]) -> str:
+        """What the model sees in these ids."""
+        assert self.tokenizer
+        return self.tokenizer.decode(self.pieces(ids))
+
+    def ids(self, text: str) -> list[int]:
+        """A sentence as the model takes it, without a level."""
+        assert self.tokenizer
+        pieces = map(self.source.index, self.tokenizer.encode(text))
+        return [*[self.source.bos()] * self.bos, *pieces, self.source.eos()]

@@ -26,14 +26,13 @@ class LimitedBeamSearch(BeamSearch):
         return super().step(step, lprobs, *rest)
 
 
-def adapt(generator: Any, max_len_a: float, max_len_b: int, suppress_bos: bool) -> None:
+def adapt(generator: Any, max_len_a: float, max_len_b: int, never_written: list[int]) -> None:
     """Give one of fairseq's generators our length limit. A BART's <s> is forced first, and suppressed after."""
     generator.max_len_a, generator.max_len_b = max_len_a, max_len_b
     if type(generator.search) is BeamSearch:
         generator.search = LimitedBeamSearch(generator.tgt_dict, max_len_a, max_len_b)
         generator.should_set_src_lengths = True
-    if suppress_bos:
-        generator.token_indices_to_suppress = torch.tensor([generator.tgt_dict.bos()])
+    generator.token_indices_to_suppress = torch.tensor(never_written)
 
 
 def forget_beam(model: Any) -> None:

@@ -58,7 +58,7 @@ class GuidedGenerator:
             model.eval()
         target = vocabulary.target
         self.pad, self.eos, self.unk = target.pad(), target.eos(), target.unk()
-        self._banned = [self.pad, target.bos()] if vocabulary.bos else [self.pad]
+        self._banned, self._levels = vocabulary.never_written, vocabulary.level_ids
         self._as_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
         self._longest = min(model.max_decoder_positions() for model in models) - 1
         # A first pass converts the weights, so that the user's first sentence doesn't wait for that.
@@ -83,7 +83,8 @@ class GuidedGenerator:
         limit = min(int(options.max_len_a * len(tokens) + options.max_len_b), self._longest)
         bound = options.max_regret if options.beam > 1 else 0
         nbest, by_mean = min(options.nbest, options.beam), options.lenpen == 1 and not options.unnormalized
-        return Search([self.eos, *tokens[:-1]], self.eos, limit, options.beam, nbest, bound, by_mean)
+        guide = [self.eos, *(token for token in tokens[:-1] if token not in self._levels)]
+        return Search(guide, self.eos, limit, options.beam, nbest, bound, by_mean)
 
     def _search(self, sources: Tensor, prefixes: Tensor) -> list[Search]:
         stepper = Stepper(self.models, self.linear, sources, self.options.temperature)

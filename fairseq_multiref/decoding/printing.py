@@ -6,12 +6,16 @@ the source is at hand, and handed out in the order in which the command asks for
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from torch import Tensor
 
 from ..corpus import Record
 from ..data.vocabulary import Vocabulary
+from ..errors import InputError
+from ..reranking.candidates import Candidate, Proposals
 from ..tokenization.restore import restore
 
 Hypotheses = list[list[dict[str, Any]]]
@@ -22,31 +26,51 @@ def one_line(text: str) -> str:
     return text.replace("\r", " ").replace("\n", " ")
 
 
-class Printer:
-    """Stands as fairseq's `bpe` for a vocabulary that has a tokenizer."""
+def as_candidate(hypothesis: dict[str, Any], text: str) -> Candidate:
+    scores = hypothesis["positional_scores"]
+    return Candidate(hypothesis["level"], text, round(float(scores.float().mean()), 6), len(scores))
 
-    def __init__(self, vocabulary: Vocabulary, nbest: int) -> None:
+
+class Printer:
+    """Stands as fairseq's `bpe` for a vocabulary that has a tokenizer. It also writes the `candidates` file."""
+
+    def __init__(self, vocabulary: Vocabulary, nbest: int, candidates: str | None = None) -> None:
         assert vocabulary.tokenizer
         self.vocabulary, self.tokenizer, self.nbest = vocabulary, vocabulary.tokenizer, nbest
+        self._candidates, self._line_numbers = candidates and Path(candidates), count()
+        self._write("w")
         self._texts: deque[str] = deque()
         self._typed: deque[tuple[str, tuple[int, ...]]] = deque()
         self._answers: dict[tuple[int, ...], deque[list[dict[str, Any]]]] = defaultdict(deque)
+
+    def _write(self, mode: str, text: str = "") -> None:
+        try:
+            if self._candidates:
+                with self._candidates.open(mode, encoding="utf-8") as file:
+                    file.write(text)
+        except OSError as error:
+            raise InputError(f"{self._candidates}: {error.strerror}") from None
 
     def encode(self, text: str) -> str:
         return " ".join(self.tokenizer.encode(text))
 
     def decode(self, pieces: str) -> str:
         while self._typed and not self._texts:
-            line, ids = self._typed.popleft()
+            (line, ids), key = self._typed.popleft(), next(self._line_numbers)
             if self._answers[ids]:  # or else it was skipped for its length
-                self._add_outputs(line, self._answers[ids].popleft())
+                self._add_outputs(key, line, self._answers[ids].popleft())
             if not self._answers[ids]:
                 del self._answers[ids]
         return self._texts.popleft() if self._texts else self.tokenizer.decode(pieces.split())
 
-    def _add_outputs(self, source: str, hypotheses: list[dict[str, Any]]) -> None:
-        for hypothesis in hypotheses[: self.nbest]:
-            self._texts.append(restore(source, self.vocabulary.pieces(hypothesis["tokens"].tolist()), self.tokenizer))
+    def _add_outputs(self, key: int, source: str, hypotheses: list[dict[str, Any]]) -> None:
+        def text(hypothesis: dict[str, Any]) -> str:
+            return restore(source, self.vocabulary.pieces(hypothesis["tokens"].tolist()), self.tokenizer)
+
+        self._texts.extend(map(text, hypotheses[: self.nbest]))
+        if self._candidates and self.vocabulary.levels:
+            proposals = Proposals(source, [as_candidate(one, text(one)) for one in hypotheses[0]["proposals"]])
+            self._write("a", proposals.to_json(key, self.vocabulary.levels) + "\n")
 
     def note_typed(self, lines: Sequence[str], tokens: Sequence[Tensor]) -> None:
         """fairseq-interactive decodes these lines in batches without ids, then prints their D- lines in order."""
@@ -63,4 +87,6 @@ class Printer:
                 record = records[index]
                 shown = [one_line(record.source), one_line((record.targets or [record.source])[0])]
                 self._texts.extend(shown[: 1 + (sample["target"] is not None)])
-                self._add_outputs(shown[0], answer)
+                self._add_outputs(index, shown[0], answer)
+        elif self._candidates:
+            raise InputError("--candidates needs a dev or test set, whose text the data-bin keeps")

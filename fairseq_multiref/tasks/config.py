@@ -31,6 +31,12 @@ class SearchKind(StrEnum):
     guided = "guided"
 
 
+class Rerank(StrEnum):
+    softmax = "softmax"
+    lm = "lm"
+    consensus = "consensus"
+
+
 @dataclass
 class MultirefTaskConfig(TranslationConfig):
     references: Optional[References] = field(
@@ -58,6 +64,16 @@ class MultirefTaskConfig(TranslationConfig):
         default=MAX_REGRET,
         metadata={"help": "guided search follows hypotheses this far, in nats, from the greedy choices"},
     )
+    edit_level: Optional[int] = field(
+        default=None, metadata={"help": "how much to correct, from 1; default: the level picked on the dev set"}
+    )
+    rerank: Optional[Rerank] = field(
+        default=None, metadata={"help": "decode at all edit levels, and choose among or combine their outputs"}
+    )
+    rerank_lm: Optional[str] = field(default=None, metadata={"help": "the KenLM model for --rerank lm"})
+    candidates: Optional[str] = field(
+        default=None, metadata={"help": "decode at all edit levels, and write every candidate to this JSON Lines file"}
+    )
     eval_metric: Optional[str] = field(
         default=None,
         metadata={
@@ -72,4 +88,5 @@ class MultirefTaskConfig(TranslationConfig):
     restore_file: str = II("checkpoint.restore_file")
     checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
     finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
+    reset_optimizer: bool = II("checkpoint.reset_optimizer")
     continue_once: Optional[str] = II("checkpoint.continue_once")

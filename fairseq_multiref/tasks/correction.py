@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,9 +14,12 @@ from ..corpus import Record
 from ..data.vocabulary import Vocabulary
 from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, adapt, forget_beam
 from ..decoding.generator import GuidedGenerator, Options
+from ..decoding.levels import at_levels, rerank
 from ..decoding.printing import Hypotheses, Printer
 from ..errors import InputError
 from ..precision import autocast, product_dtype
+from ..reranking.choosers import Chooser, by_language_model, by_level, by_softmax
+from ..reranking.consensus import Consensus
 from ..tree.network import is_supported
 from .config import MultirefTaskConfig
 
@@ -45,8 +49,35 @@ class CorrectionTask(TranslationTask):
         self._printer: Printer | None = None
         self._nbest = 1
         self._records: Sequence[Record] | None = None  # of the set that fairseq-generate decodes
+        self._chooser: Chooser | None = None
+
+    @property
+    def level(self) -> int | None:
+        """The edit level to decode at. None for a model without levels."""
+        levels, asked = self.vocabulary.levels, self.cfg.edit_level
+        if asked is not None and not (levels and asked in levels.numbers):
+            offered = f"levels 1 to {levels.numbers[-1]}" if levels else "no edit levels"
+            raise InputError(f"--edit-level {asked}: the model has {offered}")
+        return asked or self.vocabulary.default_level
+
+    def _build_chooser(self) -> Chooser | None:
+        cfg, levels, level = self.cfg, self.vocabulary.levels, self.level
+        if (cfg.rerank == "lm") != bool(cfg.rerank_lm):
+            raise InputError("--rerank lm and --rerank-lm FILE go together")
+        if not (cfg.rerank or cfg.candidates):
+            return None
+        if not (levels and level):
+            raise InputError(f"--{'rerank' if cfg.rerank else 'candidates'} needs a model with edit levels")
+        if cfg.rerank and cfg.edit_level:
+            raise InputError("--rerank decodes at every level; leave --edit-level out")
+        if cfg.rerank_lm:
+            return by_language_model(cfg.rerank_lm, levels.chinese)
+        if cfg.rerank == "consensus":
+            return Consensus(levels.chinese)
+        return by_softmax if cfg.rerank else by_level(level)
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
+        self._chooser = self._chooser or self._build_chooser()
         given = {field.name: getattr(args, field.name) for field in fields(Options) if hasattr(args, field.name)}
         options = Options(**given, max_regret=self.cfg.max_regret)
         if (options.max_len_a, options.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
@@ -58,7 +89,7 @@ class CorrectionTask(TranslationTask):
             forget_beam(model)
         generator = super().build_generator(models, args, **kwargs)
         if hasattr(generator, "search"):  # not with --score-reference
-            adapt(generator, options.max_len_a, options.max_len_b, suppress_bos=self.vocabulary.bos)
+            adapt(generator, options.max_len_a, options.max_len_b, self.vocabulary.never_written)
         return generator
 
     def _takes_guided(self, models: list[Any], args: Any, options: Options) -> bool:
@@ -79,7 +110,7 @@ class CorrectionTask(TranslationTask):
     def build_bpe(self, args: Any) -> Any:
         if self.vocabulary.tokenizer is None:
             return super().build_bpe(args)
-        self._printer = Printer(self.vocabulary, self._nbest)
+        self._printer = Printer(self.vocabulary, self._nbest, self.cfg.candidates)
         return self._printer
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[Any], list[int]]:
@@ -88,7 +119,10 @@ class CorrectionTask(TranslationTask):
             tokens = [torch.cat([ids.new_tensor([self.src_dict.bos()]), ids]) for ids in tokens]
         if self._printer:
             self._printer.note_typed(lines, tokens)
-        return tokens, [len(ids) for ids in tokens]
+        return tokens, [len(ids) + bool(self.vocabulary.levels) for ids in tokens]
+
+    def _search(self, generator: Any, models: list[Any], batch: dict[str, Any]) -> Hypotheses:
+        return super().inference_step(generator, models, batch, batch["prefix_tokens"], batch["constraints"])
 
     def inference_step(
         self,
@@ -101,8 +135,17 @@ class CorrectionTask(TranslationTask):
         sources = sample["net_input"]["src_tokens"]
         if self.vocabulary.bos and prefix_tokens is None:
             prefix_tokens = sources.new_full((len(sources), 1), self.tgt_dict.bos())
+        batch = sample | {"prefix_tokens": prefix_tokens, "constraints": constraints}
         with autocast(self.cfg.precision, models[0]):
-            hypotheses = super().inference_step(generator, models, sample, prefix_tokens, constraints)
+            if self._chooser:
+                hypotheses = rerank(
+                    partial(self._search, generator, models), batch, self._chooser, models, self.vocabulary
+                )
+            else:
+                level = self.level
+                hypotheses = self._search(
+                    generator, models, at_levels(batch, [level], self.vocabulary) if level else batch
+                )
         if self._printer:
             self._printer.note_batch(sample, hypotheses, self._records)
         return hypotheses

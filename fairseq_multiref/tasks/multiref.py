@@ -1,20 +1,14 @@
 """The fairseq task, which joins the dataset, the criteria and decoding."""
 
 import itertools
-from argparse import Namespace
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from fairseq import checkpoint_utils, utils
+from fairseq import utils
 from fairseq.data import data_utils
-from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.tasks import register_task
-from omegaconf import DictConfig, open_dict
 
-from ..checkpoints import WithoutInitialisation, model_settings, read_checkpoint
-from ..compat.checkpoints import patience
 from ..criterions import MultirefCriterion
 from ..data.dataset import MultiTargetDataset
 from ..data.groups import Groups
@@ -22,14 +16,13 @@ from ..data.pairs import Pairs
 from ..data.vocabulary import Vocabulary
 from ..errors import InputError
 from ..precision import autocast
-from ..pretrained.architecture import settings_to_adopt
 from .config import UNSUPPORTED, MultirefTaskConfig
-from .correction import CorrectionTask
+from .loading import LoadingTask
 from .validation import DevSet
 
 
 @register_task("multiref", dataclass=MultirefTaskConfig)
-class MultirefTask(CorrectionTask):
+class MultirefTask(LoadingTask):
     def __init__(self, cfg: MultirefTaskConfig, vocabulary: Vocabulary) -> None:
         super().__init__(cfg, vocabulary)
         self.references: str | None = None  # stays None in the commands that only decode
@@ -49,47 +42,6 @@ class MultirefTask(CorrectionTask):
             if Path(folder, f"dict.{cfg.source_lang}.txt").exists():
                 vocabulary.agree_with(Vocabulary.from_data_bin(folder, cfg.source_lang, cfg.target_lang), folder)
         return cls(cfg, vocabulary)
-
-    # Checkpoints
-
-    def state_dict(self) -> dict[str, Any]:
-        return self.vocabulary.task_state
-
-    def load_state_dict(self, state_dict: dict[str, Any], name: object = "the checkpoint") -> None:
-        if theirs := Vocabulary.from_task_state(state_dict, name):
-            self.vocabulary.agree_with(theirs, name)
-
-    def get_checkpoint_dict(self) -> dict[str, Any]:
-        return {type(self).__name__: {"patience": patience()}}
-
-    def set_checkpoint_dict(self, state: dict[str, Any]) -> None:
-        if hasattr(checkpoint_utils.save_checkpoint, "best"):  # unless the user reset the optimizer or meters
-            patience().update(state["patience"])
-
-    def _starting_checkpoint(self) -> Path | None:
-        """The file that fairseq-train is about to load, if any."""
-        cfg = self.cfg
-        name = cfg.restore_file.replace(".pt", f"{cfg.checkpoint_suffix or ''}.pt")
-        if cfg.restore_file != "checkpoint_last.pt":
-            return Path(name) if Path(name).exists() else None
-        last, first = Path(cfg.save_dir, name), cfg.continue_once or cfg.finetune_from_model
-        return last if last.exists() else Path(first) if first else None
-
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        """Most architectures expect a Namespace, which hydra doesn't give."""
-        legacy = isinstance(cfg, DictConfig) and cfg._name in ARCH_CONFIG_REGISTRY
-        args = Namespace(**{"task": "multiref", **cfg}) if legacy else cfg
-        if not from_checkpoint and (start := self._starting_checkpoint()):
-            state = read_checkpoint(start)
-            self.load_state_dict(state.get("task_state", {}), start)
-            if isinstance(args, Namespace):
-                vars(args).update(settings_to_adopt(vars(args), model_settings(state), start))
-        with WithoutInitialisation() if from_checkpoint else nullcontext():
-            model = super().build_model(args, from_checkpoint)
-        if legacy:
-            with open_dict(cfg):
-                cfg.update(vars(args))
-        return model
 
     # Data
 
@@ -154,8 +106,10 @@ class MultirefTask(CorrectionTask):
         self.references = str(self.cfg.references or ("all" if grouped else "concat"))
         if self.references == "all" and not grouped:
             raise InputError("--references all needs --criterion multiref_avg, multiref_min or multiref_two_stage")
-        if self.cfg.precision == "int8":
-            raise InputError("--precision int8 is for decoding only")
+        if self.cfg.precision == "int8" or self.cfg.candidates:
+            raise InputError(f"{'--candidates' if self.cfg.candidates else '--precision int8'} is for decoding only")
+        if self.cfg.edit_level is not None:
+            self.vocabulary.default_level = self.level
         # Around the forward pass alone: torch advises against autocast in the backward pass.
         forward = criterion.forward
 

@@ -62,13 +62,26 @@ class DevSet:
         forget_beam(model)
         return texts
 
-    def evaluate(self, trainer: Any) -> dict[str, float]:
+    def _outputs(self, trainer: Any) -> list[str]:
         shares = [self._decode(trainer)] * trainer.data_parallel_world_size
         if len(shares) > 1:
             torch.distributed.all_gather_object(shares, shares[0], trainer.data_parallel_process_group)
         outputs = {index: text for share in shares for index, text in share.items()}
-        texts = [outputs.get(index, source) for index, source in enumerate(self.sources)]
+        return [outputs.get(index, source) for index, source in enumerate(self.sources)]
+
+    def evaluate(self, trainer: Any) -> dict[str, float]:
+        """Unless the user names a level or a chooser, all levels are tried, and the best becomes the default."""
+        cfg, vocabulary = self.task.cfg, self.task.vocabulary
+        picks = (
+            vocabulary.levels and not (cfg.edit_level or cfg.rerank) and self is next(iter(self.task.dev_sets.values()))
+        )
+        trials = []
+        for level in vocabulary.levels.numbers if picks else [vocabulary.default_level]:
+            vocabulary.default_level = level
+            texts = self._outputs(trainer)
+            trials.append((self._score(texts), level, texts))
+        scores, vocabulary.default_level, texts = max(trials, key=lambda trial: trial[0][self.scorer.metric.main])
         if trainer.is_data_parallel_master:
             path = Path(trainer.cfg.checkpoint.save_dir, f"{self.name}.{trainer.get_num_updates()}.txt")
             write_text(path, "".join(text + "\n" for text in texts))
-        return self._score(texts)
+        return scores | ({"edit_level": vocabulary.default_level} if vocabulary.levels and not cfg.rerank else {})

@@ -4,9 +4,11 @@ import argparse
 from pathlib import Path
 
 from ...corpus import Record, read_corpus
+from ...corpus.levels import Levels
 from ...corpus.readers import READERS
 from ...errors import InputError
 from ...files import staged
+from ..tables import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     how.add_argument("--sentencepiece", type=int, metavar="SIZE", help="train BPE with up to SIZE pieces")
     how.add_argument("--characters", action="store_true")
     how.add_argument("--like", metavar="CHECKPOINT_OR_DIR", help="that of an earlier model or data-bin")
+    parser.add_argument(
+        "--edit-levels", type=int, metavar="N", help="mark each training pair with one of N levels of edit rate"
+    )
 
 
 def _read(name: str, args: argparse.Namespace, need_references: bool) -> list[Record]:
@@ -41,6 +46,11 @@ def run(args: argparse.Namespace) -> None:
     }
     if not splits or not (args.train or args.like or args.pretrained):
         raise InputError("give --train, or --valid or --test with --like or --pretrained")
+    levels = None
+    if args.edit_levels is not None:
+        if not args.train:
+            raise InputError("--edit-levels needs --train; --like alone keeps a model's levels")
+        levels = Levels.of(splits["train"], args.edit_levels, splits.get("valid", ()))
 
     from ...data.prepare import check_destination, training_texts, write_data_bin
     from ...data.vocabulary import Vocabulary
@@ -60,4 +70,8 @@ def run(args: argparse.Namespace) -> None:
             vocabulary = Vocabulary.of(Characters.train(texts))
         else:
             vocabulary = Vocabulary.of(SentencePiece.train(texts, args.sentencepiece))
+        if levels:
+            vocabulary = vocabulary.with_levels(levels)
         write_data_bin(splits, vocabulary, folder)
+    if vocabulary.levels and args.train:
+        print_table(vocabulary.levels.table(splits["train"]))

@@ -1,0 +1,1 @@
+"""Choosing among the outputs of all edit levels. This works on text, and nothing here imports torch."""
