@@ -1,11 +1,12 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from . import checkpoints, commands, distributed, speed, validation
+from . import checkpoints, commands, distributed, schedule, speed, validation
 
 
 def install() -> None:
     checkpoints.install()
     commands.install()
     distributed.install()
+    schedule.install()
     speed.install()
     validation.install()

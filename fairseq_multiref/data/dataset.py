@@ -28,7 +28,13 @@ class MultiTargetDataset(FairseqDataset):
     """
 
     def __init__(
-        self, shards: Sequence[tuple[Pairs, Groups]], *, left_pad_source: bool, seed: int, decoding: bool = False
+        self,
+        shards: Sequence[tuple[Pairs, Groups]],
+        *,
+        left_pad_source: bool,
+        seed: int,
+        decoding: bool = False,
+        count_sources: bool = False,
     ) -> None:
         """When `decoding`, references are carried along but set no limit, and a source only has room for a level.
 
@@ -39,6 +45,7 @@ class MultiTargetDataset(FairseqDataset):
         if self._marks:
             shards = [(pairs, groups.split_by(pairs.level_ids)) for pairs, groups in shards]
         self.shards, self.left_pad_source, self.seed = shards, left_pad_source, seed
+        self.count_sources = count_sources
         self._firsts = np.cumsum([0] + [len(groups) for _, groups in shards])
         self.counts = np.concatenate([groups.counts for _, groups in shards])
         bos = int(self.vocabulary.bos)
@@ -123,10 +130,14 @@ class MultiTargetDataset(FairseqDataset):
     ) -> list[np.ndarray]:
         """Batches whose references, times their longest sentence, are at most `max_tokens`.
 
+        With `count_sources`, it is the sum of their sources' lengths that is at most that.
+
         The multiple is ignored: it would count sources, not rows, and fairseq drops the last batch to meet it.
         """
         most_tokens, most_sources = max_tokens or np.inf, max_sentences or np.inf
         counts, widths = self.counts[indices], self.widths[indices]
+        if self.count_sources:
+            counts, widths = self.source_sizes[indices], np.ones_like(widths)
         if oversized := np.count_nonzero(counts * widths > most_tokens):
             logger.warning(
                 f"{oversized:,} sources exceed --max-tokens with their references; each is a batch by itself"

@@ -49,6 +49,9 @@ class MultirefTaskConfig(TranslationConfig):
     keep_unchanged_references: bool = field(
         default=False, metadata={"help": "train on a reference that equals its source even beside a changed one"}
     )
+    count_source_tokens: bool = field(
+        default=False, metadata={"help": "in training, --max-tokens bounds the sum of a batch's source lengths"}
+    )
     precision: Precision = field(
         default=Precision.fp32,  # type: ignore[assignment]
         metadata={
@@ -73,6 +76,9 @@ class MultirefTaskConfig(TranslationConfig):
     rerank_lm: Optional[str] = field(default=None, metadata={"help": "the KenLM model for --rerank lm"})
     candidates: Optional[str] = field(
         default=None, metadata={"help": "decode at all edit levels, and write every candidate to this JSON Lines file"}
+    )
+    noise_beta: float = field(
+        default=0.0, metadata={"help": "beam search adds a random amount up to this to each candidate's score"}
     )
     eval_metric: Optional[str] = field(
         default=None,

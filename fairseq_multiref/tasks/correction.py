@@ -1,6 +1,7 @@
 """The part of the task that fairseq-generate and fairseq-interactive use."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import partial
@@ -15,6 +16,7 @@ from ..data.vocabulary import Vocabulary
 from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, adapt, forget_beam
 from ..decoding.generator import GuidedGenerator, Options
 from ..decoding.levels import at_levels, rerank
+from ..decoding.noise import NoisyBeamSearch
 from ..decoding.printing import Hypotheses, Printer
 from ..errors import InputError
 from ..precision import autocast, product_dtype
@@ -90,6 +92,8 @@ class CorrectionTask(TranslationTask):
         generator = super().build_generator(models, args, **kwargs)
         if hasattr(generator, "search"):  # not with --score-reference
             adapt(generator, options.max_len_a, options.max_len_b, self.vocabulary.never_written)
+        if beta := self.cfg.noise_beta:
+            generator.search = NoisyBeamSearch(self.tgt_dict, options.max_len_a, options.max_len_b, beta, self.cfg.seed)
         return generator
 
     def _takes_guided(self, models: list[Any], args: Any, options: Options) -> bool:
@@ -98,6 +102,10 @@ class CorrectionTask(TranslationTask):
         asked, supported = self.cfg.search == "guided", all(map(is_supported, models))
         if min(options.beam, options.nbest, options.temperature) <= 0 or not options.max_regret >= 0:
             raise InputError("--beam, --nbest and --temperature must be above 0, and --max-regret at least 0")
+        if self.cfg.noise_beta:
+            if others or not 0 < self.cfg.noise_beta < math.inf:
+                raise InputError("--noise-beta takes a number from 0 up, and plain beam search")
+            others = ["--noise-beta"]
         if asked and others:
             raise InputError(f"--search guided doesn't support {', '.join(others)}")
         if asked and not supported:

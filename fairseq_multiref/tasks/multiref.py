@@ -70,7 +70,11 @@ class MultirefTask(LoadingTask):
         if len(shards) > 1 and split == self.cfg.train_subset:
             shards += shards[:1] * (self.cfg.upsample_primary - 1)
         self.datasets[split] = MultiTargetDataset(
-            shards, left_pad_source=self.cfg.left_pad_source, seed=self.cfg.seed, decoding=self.references is None
+            shards,
+            left_pad_source=self.cfg.left_pad_source,
+            seed=self.cfg.seed,
+            decoding=self.references is None,
+            count_sources=self.cfg.count_source_tokens and split == self.cfg.train_subset,
         )
         if self.references and split != self.cfg.train_subset:
             self._add_dev_set(split, [pairs for pairs, _ in shards])
