@@ -1,46 +1,15 @@
 import pytest
-import transformers
-from barts import make_bart
-from commands import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizing import KINDS, texts, tokenizer_of
 
-from fairseq_multiref.pretrained.hub_tokenizer import import_tokenizer
-from fairseq_multiref.tokenization import SPECIALS, Characters, SentencePiece, load_tokenizer
-from fairseq_multiref.tokenization.restore import apply_edits, find_edits, restore
-
-KINDS = ["characters", "sentencepiece", "english", "fnlp-v1", "pseudo-native"]
-TRICKY = [
-    "<s>",
-    "</s>",
-    "<unk>",
-    "<pad>",
-    "[UNK]",
-    "[SEP]",
-    "##",
-    "▁",
-    " ",
-    "\t",
-    "\xa0",
-    "\x1c",
-    "É",
-    "e\u0301",
-    "İ",
-    "한",
-]
-texts = st.lists(st.sampled_from([*TRICKY, "the", "School", "他", "，", "“", "👩‍👧"]) | st.text(max_size=4)).map(
-    "".join
-)
+from fairseq_multiref.tokenization import SPECIALS
+from fairseq_multiref.tokenization.restore import apply_edits, find_edits, restore, trace_edits
 
 
 @pytest.fixture(scope="module")
-def tokenizers(tmp_path_factory, hub):
-    lines = [line for path in sorted(ROOT.glob("examples/*/train.txt")) for line in path.read_text().splitlines()]
-    found = {"characters": Characters.train(lines), "sentencepiece": SentencePiece.train(lines, 2000)}
-    for variant in KINDS[2:]:
-        folder = make_bart(tmp_path_factory.mktemp("hf") / variant, variant, hub)
-        found[variant] = import_tokenizer(folder, transformers.AutoConfig.from_pretrained(folder), [])[0]
-    return {kind: load_tokenizer(tokenizer.state) for kind, tokenizer in found.items()}
+def tokenizers(hub):
+    return {kind: tokenizer_of(kind, hub) for kind in KINDS}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -91,3 +60,19 @@ def test_where_nothing_is_lost_the_output_is_the_models(tokenizers, kind, words)
 )
 def test_only_the_models_edits_reach_the_source(tokenizers, kind, source, output, expected):
     assert restore(source, tokenizers[kind].encode(output), tokenizers[kind]) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "output", "deciding"),
+    [
+        ("english", "He goes to school", "He go to school", ["Ġgo", "Ġto"]),
+        ("english", "He likes the school", "He likes school", ["Ġschool"]),
+        ("english", "He left", "He left .", ["Ġ.", "</s>"]),
+        ("characters", "a cat sat", "a cats sat", ["▁", "c", "a", "t", "s", "▁", "s"]),
+        ("fnlp-v1", "他去学校", "他去了学校", ["了", "学"]),
+    ],
+)
+def test_an_edit_is_traced_to_the_pieces_that_decided_it(tokenizers, kind, source, output, deciding):
+    pieces = tokenizers[kind].encode(output)
+    ((_, places),) = trace_edits(source, pieces, tokenizers[kind])
+    assert [[*pieces, "</s>"][place] for place in places] == deciding

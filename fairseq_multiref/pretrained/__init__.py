@@ -1,1 +1,1 @@
-"""Hugging Face BART models, as fairseq's stock `bart`."""
+"""Models in and out: Hugging Face BART as fairseq's stock `bart`, a checkpoint by itself, and exports."""

@@ -9,6 +9,7 @@ import huggingface_hub
 import torch
 import transformers
 
+from ..checkpoints import fresh_checkpoint
 from ..data.vocabulary import Vocabulary
 from ..errors import InputError
 from .architecture import bart_settings
@@ -16,7 +17,7 @@ from .hub_tokenizer import import_tokenizer
 
 logger = logging.getLogger(__name__)
 
-_ACTIVATIONS = {"gelu": "gelu", "relu": "relu", "gelu_new": "gelu_accurate"}
+ACTIVATIONS = {"gelu": "gelu", "relu": "relu", "gelu_new": "gelu_accurate"}
 _EMBEDDINGS = ["encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "decoder.output_projection.weight"]
 
 
@@ -43,7 +44,7 @@ def _load(name: str) -> tuple[Any, Path]:
         "its final_logits_bias is not zero": model.final_logits_bias.any(),
         "its embeddings are not tied": not torch.equal(model.lm_head.weight, model.model.encoder.embed_tokens.weight),
         "its decoder doesn't start with the end token": config.decoder_start_token_id != config.eos_token_id,
-        f"its activation is {config.activation_function}": config.activation_function not in _ACTIVATIONS,
+        f"its activation is {config.activation_function}": config.activation_function not in ACTIVATIONS,
     }
     if any(faults.values()):
         raise InputError(f"fairseq's bart can't hold {name}: " + "; ".join(fault for fault in faults if faults[fault]))
@@ -54,7 +55,7 @@ def _settings(config: Any) -> dict[str, Any]:
     sizes = {
         "max_source_positions": config.max_position_embeddings,
         "max_target_positions": config.max_position_embeddings,
-        "activation_fn": _ACTIVATIONS[config.activation_function],
+        "activation_fn": ACTIVATIONS[config.activation_function],
         "no_scale_embedding": not config.scale_embedding,
     }
     for side in ("encoder", "decoder"):
@@ -86,15 +87,8 @@ def import_bart(name: str, texts: Iterable[str], path: Path) -> Vocabulary:
     tokenizer, rows = import_tokenizer(folder, model.config, texts)
     vocabulary = Vocabulary.of(tokenizer, bos=True)
     settings = _settings(model.config)
-    state = {
-        "args": None,
-        "cfg": {"model": settings, "task": {"_name": "multiref"}},
-        "model": _weights(model, rows, len(tokenizer.symbols)),
-        "task_state": vocabulary.task_state,
-        "optimizer_history": [{"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}],
-        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
-    }
-    torch.save(state, path)
+    cfg, weights = {"model": settings, "task": {"_name": "multiref"}}, _weights(model, rows, len(tokenizer.symbols))
+    torch.save(fresh_checkpoint(cfg, weights, vocabulary.task_state), path)
     added = tokenizer.symbols[len(rows) :]
     logger.info(f"{name}: for --arch {settings['arch']}; {len(added):,} pieces added {' '.join(added[:20])}".strip())
     return vocabulary

@@ -24,6 +24,7 @@ class Tokenizer(ABC):
     """
 
     kind: ClassVar[str]
+    keeps_spaces: ClassVar[bool] = True
     symbols: list[str]  # the whole dictionary, SPECIALS first
 
     def __init__(self, model: str) -> None:
@@ -41,6 +42,10 @@ class Tokenizer(ABC):
 
     def decode(self, pieces: Sequence[str]) -> str:
         return squeeze(self._decode(pieces))
+
+    def lacks(self, character: str) -> bool:
+        """Whether the vocabulary has no piece for it."""
+        return UNK in self.encode(character)
 
     @abstractmethod
     def _encode(self, text: str) -> list[str]: ...

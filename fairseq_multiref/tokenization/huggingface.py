@@ -7,8 +7,8 @@ import tokenizers
 
 from .base import UNK, UNKNOWN, Segment, Tokenizer, squeeze
 
-_WORD_CHARACTER = r"[\p{L}\p{N}--\p{Han}]"
-_NEEDLESS_SPACE = regex.compile(rf" ##(?=\S)|(?<!{_WORD_CHARACTER}) | (?!{_WORD_CHARACTER})", regex.V1)
+WORD_CHARACTER = r"[^\p{Han}\p{P}\p{S}\p{Z}\p{C}\p{M}]"  # other letters and digits, as `tokenizers` reads it too
+_NEEDLESS_SPACE = regex.compile(rf" ##(?=\S)|(?<!{WORD_CHARACTER}) | (?!{WORD_CHARACTER})")
 
 
 class _Pretrained(Tokenizer):
@@ -25,6 +25,10 @@ class _Pretrained(Tokenizer):
 class ByteLevelBPE(_Pretrained):
     kind = "byte-level-bpe"
 
+    def lacks(self, character: str) -> bool:
+        """Any character can be spelt in bytes, but the model has then seen little of it."""
+        return any(UNKNOWN in self._decode([piece]) for piece in self.encode(character))
+
     def _decode(self, pieces: Sequence[str]) -> str:
         return self._backend.decoder.decode([UNKNOWN if piece == UNK else piece for piece in pieces])
 
@@ -36,6 +40,7 @@ class WordPiece(_Pretrained):
     """Pieces don't record spaces, so decoding puts one only where two words would run together."""
 
     kind = "wordpiece"
+    keeps_spaces = False
 
     def _decode(self, pieces: Sequence[str]) -> str:
         text = " ".join(UNKNOWN if piece == UNK else piece for piece in pieces)

@@ -4,6 +4,7 @@ The model sees a lossy view of the source: whitespace squeezed, perhaps lower-ca
 Its output is compared with that view, and only the differences are carried over to the source.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
@@ -39,40 +40,68 @@ def _view(source: str, tokenizer: Tokenizer) -> tuple[str, list[tuple[int, int]]
     return view, spans
 
 
-def _differences(old: str, new: str) -> Iterator[Edit]:
-    """Aligned by words (by characters outside words), with neighbouring changes joined."""
-    old_units, new_units = _UNIT.findall(old), _UNIT.findall(new)
-    offsets = [0, *accumulate(map(len, old_units))]
-    for equal, group in groupby(Levenshtein.opcodes(old_units, new_units), lambda step: step[0] == "equal"):
+def _differences(old: str, new: str) -> Iterator[tuple[int, int, int, int]]:
+    """Each change's span in both. Aligned by words (by characters outside words), with neighbours joined."""
+    units = _UNIT.findall(old), _UNIT.findall(new)
+    old_offsets, new_offsets = ([0, *accumulate(map(len, side))] for side in units)
+    for equal, group in groupby(Levenshtein.opcodes(*units), lambda step: step[0] == "equal"):
         if not equal:
             steps = list(group)
-            yield Edit(offsets[steps[0][1]], offsets[steps[-1][2]], "".join(new_units[steps[0][3] : steps[-1][4]]))
+            (_, start, _, new_start, _), (_, _, end, _, new_end) = steps[0], steps[-1]
+            yield old_offsets[start], old_offsets[end], new_offsets[new_start], new_offsets[new_end]
 
 
-def find_edits(source: str, output: Sequence[str], tokenizer: Tokenizer) -> list[Edit]:
-    """The edits that turn `source` into the model's `output` pieces.
+def _deciding_pieces(output: Sequence[str], start: int, end: int, tokenizer: Tokenizer) -> range:
+    """The pieces that spell the decoded output from `start` to `end`, and the one that follows."""
+
+    def length(count: int) -> int:
+        return len(tokenizer.decode(output[:count]))
+
+    counts = range(len(output) + 1)
+    before, last = (bisect_right(counts, offset, key=length) - 1 for offset in (start, end))
+    # A piece may add no text: a lone space, or a part of a character.
+    return range(bisect_left(counts, length(before), key=length), last + 1)
+
+
+def _changes(source: str, output: str, tokenizer: Tokenizer) -> Iterator[tuple[Edit, int, int]]:
+    """Edits of whole words, each with its span in the decoded `output`.
 
     A change that involves an unknown character is left out: the model can't judge what it can't see.
     """
     view, spans = _view(source, tokenizer)
-    edits = []
-    for start, end, new in _differences(view, tokenizer.decode(output)) if view else ():
-        if UNKNOWN in view[start:end] + new:
+    for start, end, new_start, new_end in _differences(view, output) if view else ():
+        old, new = view[start:end], output[new_start:new_end]
+        if UNKNOWN in old + new:
             continue
-        # Letters that a changed word keeps at its ends keep their case and accents.
-        head = Prefix.similarity(view[start:end], new)
-        tail = Postfix.similarity(view[start + head : end], new[head:])
-        start, end, new = start + head, end - tail, new[head : len(new) - tail]
-        if start < end:
-            edits.append(Edit(spans[start][0], spans[end - 1][1], new))
+        if old:
+            # Letters that a changed word keeps at its ends keep their case and accents.
+            head = Prefix.similarity(old, new)
+            tail = Postfix.similarity(old[head:], new[head:])
+            first, last = spans[start][0], spans[end - 1][1]
+            before = source[first : spans[start + head - 1][1]] if head else ""
+            after = source[spans[end - tail][0] : last] if tail else ""
+            yield Edit(first, last, before + new[head : len(new) - tail] + after), new_start, new_end
         else:
-            leans_right = start == 0 or (start < len(view) and (tail > 0 or new.endswith(" ")))
+            leans_right = start == 0 or (start < len(view) and new.endswith(" "))
             at = spans[start][0] if leans_right else spans[start - 1][1]
-            edits.append(Edit(at, at, new))
-    return edits
+            yield Edit(at, at, new), new_start, new_end
 
 
-def apply_edits(source: str, edits: Iterable[Edit]) -> str:
+def find_edits(source: str, output: Sequence[str], tokenizer: Tokenizer) -> list[Edit]:
+    """The edits that turn `source` into the model's `output` pieces."""
+    return [edit for edit, _, _ in _changes(source, tokenizer.decode(output), tokenizer)]
+
+
+def trace_edits(source: str, output: Sequence[str], tokenizer: Tokenizer) -> list[tuple[Edit, range]]:
+    """The same, each with the places in `output` from where the model left the source to where it came back.
+
+    The place after the last piece is that of the end token.
+    """
+    changes = _changes(source, tokenizer.decode(output), tokenizer)
+    return [(edit, _deciding_pieces(output, start, end, tokenizer)) for edit, start, end in changes]
+
+
+def apply_edits(source: str, edits: Iterable[tuple[int, int, str]]) -> str:
     parts, done = [], 0
     for start, end, replacement in edits:
         parts += [source[done:start], replacement]

@@ -1,0 +1,84 @@
+"""What no edit may touch."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import regex
+from linkify_it import LinkifyIt
+
+from ..corpus.text import is_chinese
+from .results import Edit
+from .sentences import Sentence
+
+_LETTER = r"[\p{L}\p{N}\p{M}--\p{Han}]"
+# Neither changed nor written: a corrector has no business with them.
+_NOT_PROSE = regex.compile(
+    r"""</?\w[^<>\n]{0,200}> | \[[A-Z]+\] | `[^`\n]{1,200}` | \]\([^()\s]{1,200}\)  # tags, code and link targets
+    | ://[^\s，。；！？、（）“”《》]+  # the rest of a URL, whatever its scheme and script
+    | (?<![\w\-&&\p{ASCII}])[\w\-&&\p{ASCII}]++(?:\.[a-z][\w&&\p{ASCII}]*+)+  # hosts, files and dotted names
+    | [\p{N}\p{S}\p{C}\p{Variation_Selector}\p{Me}\#*_@&%\\]  # figures, emoji and markup
+    | [\p{Ps}\p{Pe}"“”—–…]  # brackets, quotes and dashes, which corpora lack or spell otherwise
+    | \s{2,} | [^\S\ ]  # any whitespace but a single space""",
+    regex.VERBOSE | regex.V1,
+)
+_SCHEME = regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+]*(?=://)")
+_NAME = regex.compile(rf"(?<![\w'’])(?!I\b){_LETTER}*\p{{Lu}}{_LETTER}*", regex.V1)
+_OPENING = regex.compile(r"\W*\w\p{Ll}*\b")  # a first word, which has a capital anyway
+_LATIN = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
+_CHINESE = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
+_IN_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
+_links = LinkifyIt(options={"fuzzy_link": True})
+
+Span = tuple[int, int]
+
+
+def _addresses(text: str) -> Iterator[Span]:
+    yield from (match.span() for match in _SCHEME.finditer(text))
+    if "@" in text or "/" in text:  # the finder is slow, and a bare host is a dotted name
+        # It expects a space before an address, which Chinese doesn't have.
+        yield from ((link.index, link.last_index) for link in _links.match(_CHINESE.sub(" ", text)) or ())
+
+
+def _occurrences(term: str, text: str) -> Iterator[Span]:
+    """Whole words only, with any whitespace between them."""
+    words = term.split()
+    if words and all(word in text for word in words):
+        for match in regex.finditer(r"\s+".join(map(regex.escape, words)), text, overlapped=True):
+            if not any(_IN_WORD.match(text, at) for at in match.span()):
+                yield match.span()
+
+
+def _names(sentence: str) -> Iterator[Span]:
+    if is_chinese([sentence]):
+        return (match.span() for match in _LATIN.finditer(sentence))
+    opening = _OPENING.match(sentence)
+    return (match.span() for match in _NAME.finditer(sentence, opening.end() if opening else 0))
+
+
+class Protection:
+    """A mark for each character of one text."""
+
+    def __init__(self, text: str, terms: Iterable[str], names: bool, lacks: Callable[[str], bool]) -> None:
+        self._marks, self._names, self._lacks = bytearray(len(text) + 1), names, lacks
+        self._mark(match.span() for match in _NOT_PROSE.finditer(text))
+        for term in terms:
+            self._mark(_occurrences(term, text))
+
+    def _mark(self, spans: Iterable[Span], offset: int = 0) -> None:
+        for start, end in spans:
+            self._marks[offset + start : offset + end] = b"\1" * (end - start)
+
+    def add(self, sentence: Sentence) -> None:
+        """Mark what depends on a sentence, before asking about its edits."""
+        text = sentence.text
+        self._mark(_addresses(text), sentence.start)
+        self._mark(((at, at + 1) for at, one in enumerate(text) if one.isalpha() and self._lacks(one)), sentence.start)
+        if self._names:
+            self._mark(_names(text), sentence.start)
+
+    def allows(self, edit: Edit, sentence: Sentence) -> bool:
+        start, end, marks = edit.start, edit.end, self._marks
+        at_cut = (sentence.cut_before and start == sentence.start) or (
+            sentence.cut_after and end == sentence.start + len(sentence.text)
+        )
+        inside = any(marks[start:end]) if start < end else marks[start - 1] and marks[start]
+        return not (at_cut or inside or _NOT_PROSE.search(edit.replacement))

@@ -1,0 +1,49 @@
+"""A tokenizer of each kind, and text that is hard on them."""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import transformers
+from barts import make_bart
+from commands import ROOT
+from hypothesis import strategies as st
+
+from fairseq_multiref.pretrained.hub_tokenizer import import_tokenizer
+from fairseq_multiref.tokenization import Characters, SentencePiece, load_tokenizer
+
+KINDS = ["characters", "sentencepiece", "english", "fnlp-v1", "pseudo-native"]
+TRICKY = [
+    "<s>",
+    "</s>",
+    "<unk>",
+    "<pad>",
+    "[UNK]",
+    "[SEP]",
+    "##",
+    "▁",
+    " ",
+    "\t",
+    "\xa0",
+    "\x1c",
+    "É",
+    "e\u0301",
+    "İ",
+    "한",
+]
+texts = st.lists(st.sampled_from([*TRICKY, "the", "School", "他", "，", "“", "👩‍👧"]) | st.text(max_size=4)).map(
+    "".join
+)
+
+
+@cache
+def tokenizer_of(kind, hub):
+    """As a checkpoint would give it back."""
+    lines = [line for path in sorted(ROOT.glob("examples/*/train.txt")) for line in path.read_text().splitlines()]
+    if kind in KINDS[:2]:
+        tokenizer = Characters.train(lines) if kind == "characters" else SentencePiece.train(lines, 2000)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = make_bart(Path(scratch, kind), kind, hub)
+            tokenizer = import_tokenizer(folder, transformers.AutoConfig.from_pretrained(folder), [])[0]
+    return load_tokenizer(tokenizer.state)
