@@ -1,8 +1,10 @@
+import csv
+import io
 import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from fairseq_multiref.corpus import read_corpus
@@ -16,7 +18,37 @@ def a_line(start, end, correction, annotator=0, kind="X"):
     return f"A {start} {end}|||{kind}|||{correction}|||REQUIRED|||-NONE-|||{annotator}"
 
 
+def table(rows, separator=",", quoting=csv.QUOTE_MINIMAL):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
 WRITERS = {
+    "tsv": lambda rows: "".join("\t".join([source, *refs]) + "\n" for source, refs in rows),
+    "csv": lambda rows: table([source, *refs] for source, refs in rows),
+    "lang8": lambda rows: "".join("\t".join(["1", str(len(refs)), source, *refs]) + "\n" for source, refs in rows),
+    "json": lambda rows: json.dumps([{"sentence": s, "answers": r} for s, r in rows], ensure_ascii=False, indent=1),
+    "yaclc": lambda rows: "".join(
+        json.dumps({"sentence_text": s, "sentence_annos": [{"correction": text} for text in r]}, ensure_ascii=False)
+        + "\n"
+        for s, r in rows
+    ),
+    "fcgec": lambda rows: json.dumps(
+        {
+            f"k{n}": {
+                "sentence": s,
+                "operation": json.dumps([{"Modify": [{"pos": 0, "tag": f"MOD_{len(s)}", "label": r}]}]),
+            }
+            for n, (s, r) in enumerate(rows)
+        },
+        ensure_ascii=False,
+        indent=4,
+    ),
+    "cged": lambda rows: "".join(
+        f'<DOC>\n<TEXT id="1">\n{s}\n</TEXT>\n' + "".join(f"<CORRECTION>\n{text}\n</CORRECTION>\n" for text in r)
+        for s, r in rows
+    ),
     "para": lambda rows: "".join("\t".join([str(n), source, *refs]) + "\n" for n, (source, refs) in enumerate(rows)),
     "st": lambda rows: "\n".join(f"S\t{source}\n" + "".join(f"T\t{ref}\n" for ref in refs) for source, refs in rows),
     "jsonl": lambda rows: "".join(
@@ -55,11 +87,12 @@ sentences = (
 )
 
 
-@pytest.mark.parametrize("format", ["para", "st", "jsonl"])
+@pytest.mark.parametrize("format", ["para", "st", "jsonl", "json", "fcgec"])
 @given(
     rows=st.lists(st.tuples(sentences, st.lists(sentences, min_size=1, max_size=3).map(tuple)), min_size=1, max_size=4)
 )
 def test_any_text_reads_back(tmp_path, format, rows):
+    assume(format != "para" or not any(source.isdigit() for source, _ in rows))  # that is Lang-8's layout
     assert read(tmp_path / "corpus", WRITERS[format](rows)) == rows
 
 
@@ -107,12 +140,27 @@ def test_line_aligned_files(tmp_path):
         ("", "no sentences"),
         ("S\ta\nT\tb\nT b\n", ":3: expected 'S<TAB>"),
         ("1\ta\tb\nHe go\tHe goes\n", ":2: expected 'id<TAB>"),
-        ("1,He go,He goes\n", ":1: expected 'id<TAB>"),
-        ('[\n{\n"source": "a"\n}\n]', ":1: not a JSON object on one line"),
+        ("1,He go,He goes\n2,He go, she go,He goes, she goes\n", ":2: a sentence that holds ',' must be in quotation"),
+        ('1,He go,He goes\n2,"He go,He goes\n3,We goes,We go\n', ":2: quotation marks don't pair up"),
+        ("n/a\tHe go.\tHe goes.\n2\tWe goes.\tWe go.\n3\tI is.\tI am.\n", ":1: expected 'id<TAB>"),
+        ("He go.\nWe goes.\tWe go.\nI is.\tI am.\n", ":1: expected a source and a reference"),
+        ("Learner\tTutor\nWe goes.\tWe go.\n", ":1: this may be a header"),
+        ("ann\tWe goes.\tWe go.\nbob\tI is.\tI am.\n", "column 2 doesn't look like corrections of column 1"),
+        ("1\tWe goes.\tWe go.\tB2\n" * 5, "column 4 doesn't look like corrections of column 2"),
+        ("source,target,prediction\na,b,c\n", ":1: the references could be 'target' or 'prediction'"),
+        ("better,source\nWe go.,We goes.\n", ":1: the column 'better' may hold references"),
+        ("1\t0\ta\n2\t0\tb\n3\tc\n", ":3: expected 'number<TAB>count"),
+        ('[\n{\n"source": "a",\n}\n]', ":4: not JSON"),
+        ('```\n[\n{\n"source": "a"\n}\n]\n```', ":1: not JSON"),
+        ('{\n"a": {"source": "b"},\n"a": {"source": "c"}\n}', "the key 'a' occurs twice"),
+        ('[{"source": "a"}, 7]', ": record 2: expected"),
+        ('{"instruction": "Mend it", "input": "He go", "output": "He goes"}', ":1: the source could be"),
+        ('{"source": "He go", "better": "He goes"}', ":1: 'better' may hold references"),
+        ('<TEXT id="1">a</TEXT>\n<CORRECTION>b\n<TEXT id="2">c</TEXT>', ":2: <CORRECTION> lacks its other half"),
         ('{"source": "\\ud83d"}', ":1: not a JSON object"),
         ("1\t\tb\n", ":1: the source is empty"),
         ('{"source": "a"}\n{"source": "a", \n', ":2: not a JSON object"),
-        ('{"source": "a", "references": "b"}\n', ":1: expected"),
+        ('{"source": "a", "references": [1]}\n', ":1: a reference is not a string"),
         ("S a b\nA 0 1|||x\n", ":2: expected an M2 line"),
         (("1\t中文句子\t中文的句子\n" * 9).encode() + b"2\t\xff\t\xe4\n", ":10: not valid"),
     ],
@@ -123,18 +171,31 @@ def test_bad_files_are_named(tmp_path, data, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"),
+    ("name", "count", "references"),
     [
-        ("mucgec/MuCGEC_dev.txt", 1137),
-        ("mucgec/MuCGEC_test.txt", 6000),
-        ("nacgec/nacgec.dev.ref.para", 500),
-        ("conll13/official_2013-preprocessed.m2", 1381),
-        ("conll14/official-2014.combined.m2", 1312),
-        ("nlpcc2018_test/gold-zh-test.m2", 2000),
-        ("nlpcc2018_test/nlpcc2018_official.ref.m2.char", 2000),
-        ("jfleg/dev.src,jfleg/dev.ref0,jfleg/dev.ref3", 754),
-        ("gmeg/wiki/source,gmeg/wiki/ref0", 992),
+        ("mucgec/MuCGEC_dev.txt", 1137, 2.17),
+        ("mucgec/MuCGEC_test.txt", 6000, 0),
+        ("mucgec/filter_sentences.txt", 7137, 0),
+        ("nacgec/nacgec.dev.ref.para", 500, 1.18),
+        ("conll13/official_2013-preprocessed.m2", 1381, 1),
+        ("conll14/official-2014.combined.m2", 1312, 1.83),  # an annotator who changed nothing has no line
+        ("conll14/errant/conll14.errant", 1312, 2),
+        ("conll14/source.txt", 1312, 0),
+        ("nlpcc2018_test/gold-zh-test.m2", 2000, 1.13),
+        ("nlpcc2018_test/nlpcc2018_official.ref.m2.char", 2000, 1.13),
+        ("jfleg/dev.src,jfleg/dev.ref0,jfleg/dev.ref1,jfleg/dev.ref2,jfleg/dev.ref3", 754, 4),
+        ("jfleg/test.src,jfleg/test.ref0", 747, 1),
+        ("gmeg/fce/source,gmeg/fce/ref0", 968, 1),
+        ("gmeg/wiki/source,gmeg/wiki/ref0", 992, 1),
+        ("lang8_zh_sample/NLPCC2018_train.json", 10000, 1),
+        ("lang8_zh_sample/NLPCC2018_valid.json", 5000, 1.53),
+        ("cged/NLPTEA15_CGED_Training.sgml", 2205, 1),
+        ("cged/CGED16_TrainingData.zip", 20765, 1),
+        ("cged/train_CGED2018.xml", 402, 1),
+        ("cged/test_truth_2020mk.xml", 1457, 1),
+        ("cged/test_2021.xml", 2296, 1),
     ],
 )
-def test_real_corpora(shared, name, count):
-    assert len(read_corpus(",".join(str(shared / "data" / part) for part in name.split(",")))) == count
+def test_real_corpora(shared, name, count, references):
+    records = read_corpus(",".join(str(shared / "data" / part) for part in name.split(",")))
+    assert (len(records), round(sum(len(record.references) for record in records) / count, 2)) == (count, references)

@@ -8,18 +8,22 @@ CANNOT_ANNOTATE = "无法标注"
 MISSING_CONSTITUENT = "[缺失成分]"
 NOT_SENTENCES = frozenset({CANNOT_ANNOTATE, "噪音数据", "句意不明", "歧义句", ""})
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
     """`references` are as the annotators wrote them, markers included, which scorers need.
 
-    `m2` is the record's block, if it came from an M2 file.
+    `m2` is the record's block, if it came from an M2 file. It is `miscounted` if its file stated another number of
+    references than it gave.
     """
 
     id: str
     source: str
     references: tuple[str, ...] = ()
     m2: str | None = None
+    miscounted: bool = False
 
     @property
     def targets(self) -> list[str]:
@@ -31,6 +35,10 @@ class Record:
             and (MISSING_CONSTITUENT not in reference or MISSING_CONSTITUENT in self.source)
         ]
 
-    def to_json(self) -> str:
-        fields = {"id": self.id, "source": self.source, "references": self.references}
-        return json.dumps(fields | ({"m2": self.m2} if self.m2 else {}), ensure_ascii=False)
+    def to_json(self, **more: str) -> str:
+        fields: dict[str, object] = {"id": self.id, "source": self.source, "references": self.references, **more}
+        if self.m2:
+            fields["m2"] = self.m2
+        if self.miscounted:
+            fields["miscounted"] = True
+        return _encode(fields)

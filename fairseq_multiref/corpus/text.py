@@ -1,25 +1,55 @@
 """Facts about a piece of text that several parts need."""
 
+import string
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from itertools import islice
+from typing import Any
 
 import Levenshtein
 import regex
 
-_HAN = regex.compile(r"\p{Han}")
+# The list that Chinese GEC's tools share, which lacks 。 and 《. ChERRANT looks up substrings, so order matters.
+WIDE_PUNCTUATION = (
+    "！？｡＂＃＄％＆＇（）＊＋，－／：；＜＝＞＠［＼］＾＿｀｛｜｝～｟｠｢｣､、〃》「」『』【】〔〕〖〗〘〙〚〛〜〝〞〟"
+)
+PUNCTUATION = WIDE_PUNCTUATION + "〰〾〿–—‘'‛“”„‟…‧﹏" + string.punctuation
+
+HAN = regex.compile(r"\p{Han}")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 
 def is_chinese(sentences: Iterable[str]) -> bool:
     """Whether the first thousand sentences hold more Chinese characters than Latin words."""
     text = " ".join(islice(sentences, 1000))
-    return len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text))
+    return len(HAN.findall(text)) > len(_LATIN_WORD.findall(text))
+
+
+def alike(one: str, other: str) -> bool:
+    """Whether one text could be a correction of the other: they share over half of their characters, in order."""
+    return Levenshtein.ratio(one[:1000], other[:1000]) > 0.5
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def to_simplified(text: str) -> str:
+    return _converter().convert(text.replace("\0", ""))
 
 
 def closest(source: Sequence[Hashable], references: Sequence[Sequence[Hashable]]) -> int:
     """The index of the smallest Levenshtein(x, y) / (len x + len y). The first wins a tie."""
     ratios = [Levenshtein.distance(source, other) / max(1, len(source) + len(other)) for other in references]
     return ratios.index(min(ratios))
+
+
+def length(text: str, chinese: bool) -> int:
+    """In words, or in characters for Chinese."""
+    return sum(map(len, text.split())) if chinese else len(text.split())
 
 
 def edit_rate(source: str, corrected: str, chinese: bool) -> float:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..corpus.m2 import Block, record_block
-from ..corpus.readers import READERS, recognise
+from ..corpus.readers import read_records, recognise
 from ..errors import InputError
 from ..files import read_lines
 
-FORMATS = ["lines", "para", "st", "m2", "jsonl", "log"]
+FORMATS = ["lines", "para", "tsv", "csv", "st", "m2", "jsonl", "json", "log"]
 _LOG_LINE = re.compile(r"([SDW])-(\d+)\t(.*)")
 
 
@@ -57,12 +57,12 @@ def read_hypotheses(
 ) -> Hypotheses:
     """`expected` is the number of gold sentences."""
     lines, name = read_lines(path, encoding), str(path)
-    format = format or ("log" if any(re.match(r"D-\d+\t", line) for line in lines) else recognise(lines))
+    format = format or ("log" if any(re.match(r"D-\d+\t", line) for line in lines) else recognise(lines, name))
     if format == "log":
         return _from_log(lines, name)
     if format == "lines":
         return _from_lines(lines, name, expected)
-    records = list(READERS[format](lines, name))
+    records = read_records(lines, name, format)
     places = [f"{name}: sentence {number}" for number in range(1, len(records) + 1)]
     if not any(record.references for record in records):
         raise InputError(f"{name}: read as {format}, it holds sources but no hypotheses")

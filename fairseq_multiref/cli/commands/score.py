@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ...corpus.m2 import format_m2
-from ...corpus.readers import READERS
 from ...errors import InputError
-from ...files import write_text
+from ...files import refuse_overwriting, write_text
 from ...scoring import PRESETS, Score, Scorer, Settings, read_gold, read_hypotheses
 from ...scoring.hypotheses import FORMATS
 from ...scoring.settings import CHOICES
 from ...scoring.spans import SpanMetric, types_by
+from .. import options
 from ..tables import print_table
 
 _HELP = {
@@ -39,9 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hyp", nargs="+", action="extend", default=[], metavar="FILE", help="several are tested against the first"
     )
-    parser.add_argument("--format", choices=READERS, help="of the gold; default: recognised")
-    parser.add_argument("--hyp-format", choices=FORMATS, help="default: recognised")
-    parser.add_argument("--encoding", help="default: recognised from each file")
+    parser.add_argument("--hyp-format", choices=FORMATS, help="default: recognised; --format is the gold's")
+    options.add_reading(parser)
     settings = parser.add_argument_group("settings")
     settings.add_argument("--beta", type=float, help="the weight of recall in F (default 0.5)")
     for name, text in _HELP.items():
@@ -112,10 +111,8 @@ def run(args: argparse.Namespace) -> None:
     settings = _settings(args)
     if (not args.hyp and not args.write_gold_m2) or (args.write_m2 and len(args.hyp) != 1):
         raise InputError("give --hyp; with --write-m2, exactly one file")
-    inputs = {Path(name).resolve() for name in [*args.gold, *args.hyp, args.source] if name}
-    if clash := [path for path in (args.write_m2, args.write_gold_m2) if path and path.resolve() in inputs]:
-        raise InputError(f"{clash[0]} is an input, and won't be overwritten")
-    gold = read_gold(args.gold, args.source, args.format, args.encoding)
+    refuse_overwriting([*args.gold, *args.hyp, args.source], [args.write_m2, args.write_gold_m2])
+    gold = read_gold(args.gold, args.source, args.format, args.encoding, options.fields(args))
     scorer = Scorer(gold, settings, name=", ".join(args.gold))
     if isinstance(scorer.metric, SpanMetric):
         if args.write_gold_m2:

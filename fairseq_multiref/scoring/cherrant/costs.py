@@ -1,19 +1,13 @@
 """What it costs to substitute one token for another: meaning, form and class."""
 
-import string
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from pypinyin import Style, pinyin
 
+from ...corpus.text import PUNCTUATION
 from .tables import confusions, thesaurus
-
-# The official scorer's punctuation, which lacks 。 and 《. It looks tokens up as substrings, so order matters.
-WIDE_PUNCTUATION = (
-    "！？｡＂＃＄％＆＇（）＊＋，－／：；＜＝＞＠［＼］＾＿｀｛｜｝～｟｠｢｣､、〃》「」『』【】〔〕〖〗〘〙〚〛〜〝〞〟"
-)
-_PUNCTUATION = WIDE_PUNCTUATION + "〰〾〿–—‘'‛“”„‟…‧﹏" + string.punctuation
 
 # By thesaurus levels that differ, likeness of form, and punctuation marks in the pair. Ties between alignments
 # are exact comparisons of floats, so the order of these additions is part of the metric.
@@ -46,5 +40,5 @@ def cost_classes(tokens: Sequence[str]) -> np.ndarray:
         levels += values[:, None] != values
     unlisted = np.array([not code for code in codes])
     levels[unlisted] = levels[:, unlisted] = 2
-    marks = np.array([token in _PUNCTUATION for token in tokens], dtype=np.uint8)
+    marks = np.array([token in PUNCTUATION for token in tokens], dtype=np.uint8)
     return 6 * levels + 3 * _alike(tokens).view(np.uint8) + marks[:, None] + marks

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import Levenshtein
 from rapidfuzz.distance import Postfix, Prefix
 
+from ...corpus.text import WIDE_PUNCTUATION
 from .alignment import Cell, Table
-from .costs import WIDE_PUNCTUATION
 
 _PUNCTUATION = string.punctuation + WIDE_PUNCTUATION + "–—‘'‛“”„‟…‧."
 # The official scorer lists every path, and their number can grow exponentially.

@@ -5,20 +5,15 @@ import string
 from functools import cache
 from typing import Any
 
-import opencc
 import regex
 
 from ...corpus.records import MISSING_CONSTITUENT
+from ...corpus.text import to_simplified
 from ..settings import Settings
 from .tables import table_lines
 
 _CHARACTER = re.compile(f"{re.escape(MISSING_CONSTITUENT)}|.")
 _PUNCTUATION = regex.compile(rf"({regex.escape(MISSING_CONSTITUENT)})|[\p{{P}}{regex.escape(string.punctuation)}]")
-
-
-@cache
-def _converter() -> Any:
-    return opencc.OpenCC("t2s")
 
 
 @cache
@@ -40,7 +35,7 @@ def _word_pieces(text: str) -> list[str]:
 
 def simplify(text: str) -> str:
     """Applied to references and hypotheses, never to sources."""
-    return _converter().convert("".join(text.split()).replace("\0", ""))
+    return to_simplified("".join(text.split()))
 
 
 def tokenize(text: str, settings: Settings) -> list[str]:

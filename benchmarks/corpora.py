@@ -1,0 +1,35 @@
+"""`multiref convert` and `stats` on a million pairs, as whole processes. With --mrgec, the authors' cleaning too."""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+from common import BIN, Run, measure, publish
+from spliced import real_pairs, spliced
+
+from fairseq_multiref.files import write_lines
+
+PAIRS = 1_000_000
+
+
+def row(work: str, run: Run) -> dict[str, object]:
+    return {"Work": work, "Seconds": f"{run.seconds:.1f}", "Peak MB": f"{run.peak_mb:.0f}"}
+
+
+def run(args: argparse.Namespace, scratch: Path) -> None:
+    corpus, listed, out = scratch / "data.train", scratch / "filter_sentences.txt", scratch / "out.jsonl"
+    write_lines(corpus, (f"1\t1\t{source}\t{text}" for source, text in spliced(real_pairs(args.data), PAIRS, seed=0)))
+    shutil.copy(args.data / "mucgec" / listed.name, listed)
+    convert = [BIN / "multiref", "convert"]
+    cleaning = ["--clean", "lang8", "--exclude", listed]
+    rows = [
+        row("`convert`, Lang-8 to JSON Lines", measure(*convert, corpus, "-o", out)),
+        row("`stats` of that JSON Lines file", measure(BIN / "multiref", "stats", out)),
+        row("`convert --clean lang8 --exclude`", measure(*convert, corpus, "-o", out, *cleaning)),
+    ]
+    if args.mrgec:
+        (scratch / "filter_sentences_lang8.txt").touch()
+        theirs = measure(sys.executable, args.mrgec / "utils" / "clean_lang8.py", cwd=scratch)
+        rows.append(row("The authors' `clean_lang8.py`", theirs))
+    publish("corpora", rows)

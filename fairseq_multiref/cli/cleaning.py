@@ -1,0 +1,54 @@
+"""The cleaning options of `convert` and `prepare`, and the table that they print."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+from ..corpus import Record, read_corpus
+from ..corpus.cleaning import LANG8, MERGE, NAMES, Step, clean, count_references
+from .options import positive
+from .tables import print_table
+
+logger = logging.getLogger(__name__)
+
+
+def add_cleaning(parser: argparse.ArgumentParser, description: str) -> None:
+    group = parser.add_argument_group("cleaning", description)
+    group.add_argument(
+        "--clean",
+        action="extend",
+        nargs="+",
+        default=[],
+        choices=NAMES,
+        metavar="RULE",
+        help=f"{LANG8}, which is all of these, or any of: {', '.join(NAMES[1:])}",
+    )
+    shorthand = partial(group.add_argument, dest="clean", action="append_const")
+    shorthand("--merge", const=MERGE, help="merge equal sources, and drop their equal references")
+    shorthand("--changed-only", const="unchanged", help="drop references that equal their source")
+    group.add_argument("--exclude", action="append", default=[], metavar="FILE", help="drop this corpus's sources")
+    group.add_argument("--max-length", type=positive, metavar="N", help="in words, or characters for Chinese")
+
+
+def asks_for_cleaning(args: argparse.Namespace) -> bool:
+    return bool(args.clean or args.exclude or args.max_length)
+
+
+def cleaned(records: list[Record], args: argparse.Namespace) -> tuple[list[Record], list[Step]]:
+    if LANG8 in args.clean and not args.exclude:
+        logger.warning("MuCGEC's rules, and the paper's, also need --exclude filter_sentences.txt from its repository")
+    excluded = [record.source for name in args.exclude for record in read_corpus(name)]
+    return clean(records, args.clean, excluded, args.max_length)
+
+
+def print_steps(steps: Sequence[Step], left: Sequence[Record]) -> None:
+    sources = len(left) + sum(step.sources for step in steps)
+    references = count_references(left) + sum(step.references for step in steps)
+    rows = []
+    for step in [Step("as read"), *steps]:
+        sources, references = sources - step.sources, references - step.references
+        figures = {"sources removed": step.sources, "references removed": step.references, "rewritten": step.rewritten}
+        figures |= {"sources left": sources, "references left": references}
+        rows.append({"rule": step.rule} | {name: f"{figure:,}" for name, figure in figures.items()})
+    print_table(rows)

@@ -1,0 +1,88 @@
+"""Compare the references that MLD and a trained model's MinL pick, and have people judge where they differ."""
+
+import argparse
+import json
+import logging
+import random
+from dataclasses import asdict
+from pathlib import Path
+
+from ...corpus.cleaning import merge
+from ...errors import InputError
+from ...files import check_folder, refuse_overwriting, staged, write_lines
+from .. import options
+from ..tables import print_table
+
+logger = logging.getLogger(__name__)
+
+_PICKS = "picks.jsonl"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoint", nargs="?", metavar="CHECKPOINT")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="the training corpus")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="for every pick, a sheet to judge, and its key")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results at DIR")
+    parser.add_argument(
+        "--sample", type=options.positive, default=300, metavar="N", help="the sheet's rows (default 300)"
+    )
+    parser.add_argument("--limit", type=options.positive, metavar="N", help="look at N random sources, not all")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--precision", choices=["fp32", "bf16", "auto"], default="fp32")
+    parser.add_argument("--json", action="store_true", help="shares from 0 to 1")
+    judged = parser.add_argument_group("tallying", "In place of CHECKPOINT and FILE.")
+    judged.add_argument("--tally", type=Path, metavar="SHEET", help="count the outcomes on a judged sheet")
+    judged.add_argument("--key", type=Path, help="default: the one beside the sheet")
+    options.add_reading(parser)
+
+
+def _tally(args: argparse.Namespace) -> None:
+    from ...selections.judging import KEY, tally
+
+    counts = tally(args.tally, args.key or args.tally.with_name(KEY), args.encoding)
+    if args.json:
+        return print(json.dumps(counts))
+    unjudged, judged = counts.pop("unjudged"), sum(counts.values())
+    names = {"only_mld": "only MLD's", "only_minl": "only MinL's"}
+    print_table(
+        [
+            {"good": names.get(outcome, outcome), "items": f"{count:,}", "share": f"{count / judged:.1%}"}
+            for outcome, count in counts.items()
+        ]
+    )
+    print(f"{unjudged:,} items are not judged")
+
+
+def _compare(args: argparse.Namespace) -> None:
+    from ...selections.judging import KEY, SHEET, write_blind_sheet
+    from ...selections.picks import overlap
+
+    if args.out:
+        refuse_overwriting([args.checkpoint, *args.files], [args.out])
+        check_folder(args.out, [_PICKS, SHEET, KEY], args.overwrite)
+    records = [record for record in merge(options.read(args, *args.files)) if len(set(record.targets)) > 1]
+    if args.limit and args.limit < len(records):
+        records = [records[at] for at in sorted(random.Random(args.seed).sample(range(len(records)), args.limit))]
+
+    from ...selections.model import find_picks
+
+    if not (picks := records and find_picks(args.checkpoint, records, args.precision)):
+        raise InputError(f"{', '.join(args.files)}: no source has several references for this model to choose from")
+    if args.out:
+        with staged(args.out) as folder:
+            write_lines(folder / _PICKS, (json.dumps(asdict(pick), ensure_ascii=False) for pick in picks))
+            rows = write_blind_sheet(picks, args.sample, args.seed, folder)
+        logger.info(f"{args.out / SHEET}: {rows:,} disagreements to judge; give the judges this file alone")
+    report = overlap(picks)
+    if args.json:
+        return print(json.dumps(report))
+    shown = {key: f"{value:.2%}" if isinstance(value, float) else f"{value:,}" for key, value in report.items()}
+    print_table([{key.replace("_", " "): text for key, text in shown.items()}])
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.tally and not args.checkpoint:
+        return _tally(args)
+    if args.tally or not args.files:
+        raise InputError("give a checkpoint and its training corpus, or else --tally SHEET")
+    _compare(args)

@@ -1,0 +1,68 @@
+"""What separates a file's cells, if it has any: a comma may as well be part of a sentence."""
+
+import csv
+from contextlib import suppress
+
+from .cells import ID, MOST_TITLE_ROWS, Lines, first_lines, is_pair, most, trimmed
+from .fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
+
+SEPARATORS = "\t,;|"
+
+
+def has_id(cells: list[str]) -> bool:
+    return len(cells) > 1 and bool(ID.fullmatch(cells[0]))
+
+
+def has_tag(cells: list[str]) -> bool:
+    return cells[0] in ("S", "T")
+
+
+def is_header(cells: list[str], fields: Fields) -> bool:
+    if has_tag(cells) or (has_id(cells) and not REFERENCE_NAME.fullmatch(cells[0])):
+        return False
+    if any(field in cells and not field.isdigit() for field in filter(None, [fields.source, *fields.references])):
+        return True
+    return any(map(SOURCE_NAME.fullmatch, cells)) or (len(cells) > 1 and bool(ID_NAME.fullmatch(cells[0])))
+
+
+def sample_rows(head: Lines, separator: str) -> list[list[str]]:
+    """A rough split, for recognising a format. Each line is read alone, so an odd quotation mark can't join them."""
+    rows = []
+    with suppress(csv.Error):  # a line may be longer than any cell
+        for line in head:
+            rows += map(trimmed, csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return list(filter(None, rows))
+
+
+def _is_name(cell: str, fields: Fields) -> bool:
+    given = cell in (fields.source, *fields.references) and not cell.isdigit()
+    return given or any(name.fullmatch(cell) for name in (ID_NAME, SOURCE_NAME, REFERENCE_NAME))
+
+
+def _shows(head: Lines, separator: str, fields: Fields) -> bool:
+    """Whether splitting gives a header, or rows with ids or tags, or sentences beside their corrections."""
+    rows = sample_rows(head, separator)
+    if any(
+        is_header(row, fields) and len({cell.lower() for cell in row if _is_name(cell, fields)}) > 1
+        for row in rows[:MOST_TITLE_ROWS]
+    ):
+        return True
+    if most(f"{separator} " in line[: line.find(separator) + 2] for line in head):  # as in prose: ask for more
+        return len(rows) > 2 and all(has_id(row) or has_tag(row) or is_pair(row) for row in rows[1:])
+    return most(has_id(row) or (has_tag(row) and len(row) > 1) or is_pair(row) for row in rows)
+
+
+def find_separator(lines: Lines, fields: Fields) -> str | None:
+    """None for plain lines."""
+    head = first_lines(lines)
+    if most("\t" in line.rstrip() for line in head):
+        return "\t"
+    return next((separator for separator in SEPARATORS if _shows(head, separator, fields)), None)
+
+
+def table_separator(lines: Lines, fields: Fields, among: str = SEPARATORS) -> str:
+    """For a file that is known to be a table."""
+    head, found = first_lines(lines), find_separator(lines, fields)
+    if found and found in among:
+        return found
+    return next((mark for mark in among if most(len(row) > 1 for row in sample_rows(head, mark))), among[0])

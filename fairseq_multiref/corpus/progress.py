@@ -1,0 +1,16 @@
+"""Progress bars."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def progress(items: Iterable[Item], work: str, unit: str = "records") -> Iterable[Item]:
+    """Shows a bar on a terminal, once the work has taken a second."""
+    if not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm  # slow to import, for a command that is over in a moment
+
+    return tqdm(items, desc=work, unit=f" {unit}", delay=1, leave=False)

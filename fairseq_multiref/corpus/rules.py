@@ -1,0 +1,101 @@
+"""Cleaning rules. Each takes a record and returns that same object, a changed one, or None to remove it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import regex
+
+from .records import Record
+from .text import length, to_simplified
+
+MOST_RATIO = 1.5
+
+_SPACES = re.compile(r"[\s\u200b]+")
+_EMOJI = regex.compile(r"[0-9#*]\ufe0f?\u20e3|[\p{Emoji}--\p{ASCII}][\ufe0f\u200d\U000e0020-\U000e007f]*", regex.V1)
+_WORD = re.compile(r"[^\W_]")
+_STRAY = "•●＊*-–—”’」】]},，.。、|=：>·･#<_+;；？"
+_RUN = re.compile(r"([。，、；：？！,;:?!])\1+|([…—])\2{2,}|\.{2,}")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule that `reads_references` must not meet annotators' markers. A `chinese` one would ruin other text."""
+
+    apply: Callable[[Record], Record | None]
+    reads_references: bool = False
+    chinese: bool = False
+
+
+def _revised(record: Record, source: str, references: Iterable[str]) -> Record | None:
+    """A record goes with its source's text or its last reference. A changed one no longer has its M2 block."""
+    references = tuple(references)
+    if source == record.source and references == record.references:
+        return record
+    references = tuple(filter(None, references))
+    if not source or (record.references and not references):
+        return None
+    return Record(record.id, source, references, miscounted=record.miscounted)
+
+
+def _drop_records(unwanted: Callable[[Record], object]) -> Rule:
+    return Rule(lambda record: None if unwanted(record) else record)
+
+
+def _drop_references(unwanted: Callable[[str, str], object]) -> Rule:
+    def apply(record: Record) -> Record | None:
+        source = record.source
+        return _revised(record, source, [text for text in record.references if not unwanted(source, text)])
+
+    return Rule(apply, reads_references=True)
+
+
+def _rewrite(change: Callable[[str], str], sources: bool = False, chinese: bool = True) -> Rule:
+    def apply(record: Record) -> Record | None:
+        return _revised(record, change(record.source) if sources else record.source, map(change, record.references))
+
+    return Rule(apply, reads_references=True, chinese=chinese)
+
+
+def _without_spaces(text: str) -> str:
+    return _SPACES.sub("", text)
+
+
+def _without_emoji(text: str) -> str:
+    return _EMOJI.sub("", text).strip()
+
+
+def _collapse(run: re.Match[str]) -> str:
+    return run[1] or 2 * (run[2] or "…")
+
+
+def _out_of_proportion(source: str, reference: str) -> bool:
+    return len(source) > MOST_RATIO * len(reference) or len(reference) > MOST_RATIO * len(source)
+
+
+def exclusion(sentences: Iterable[str]) -> Rule:
+    """Spaces and emoji don't count, since other rules remove them."""
+    listed = {_without_spaces(_without_emoji(text)) for text in sentences} - {""}
+    return _drop_records(lambda record: _without_spaces(_without_emoji(record.source)) in listed)
+
+
+def length_limit(most: int, chinese: bool) -> Rule:
+    pairs = _drop_references(lambda _, reference: length(reference, chinese) > most)
+    return Rule(lambda record: None if length(record.source, chinese) > most else pairs.apply(record), True)
+
+
+MARKERS = Rule(lambda record: _revised(record, record.source, record.targets))
+
+# In the order in which they apply. Together they are the Lang-8 recipe of Liu et al. 2024.
+RULES = {
+    "miscounted": _drop_records(lambda record: record.miscounted),
+    "unreferenced": _drop_records(lambda record: not record.references),
+    "spaces": _rewrite(_without_spaces, sources=True),
+    "emoji": _rewrite(_without_emoji, sources=True, chinese=False),
+    "ratio": _drop_references(_out_of_proportion),
+    "leading": _rewrite(lambda text: text.lstrip(_STRAY)),
+    "runs": _rewrite(lambda text: _RUN.sub(_collapse, text)),
+    "simplify": _rewrite(to_simplified),
+    "wordless": _drop_references(lambda source, reference: not (_WORD.search(source) and _WORD.search(reference))),
+    "unchanged": _drop_references(lambda source, reference: source.split() == reference.split()),
+}
