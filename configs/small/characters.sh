@@ -1,0 +1,13 @@
+# shellcheck shell=bash disable=SC2034
+# A small character model, trained from scratch. Its scores don't compare with the paper's.
+
+tokenizer=(--characters)
+model_options=(
+  --arch transformer --share-all-embeddings --encoder-normalize-before --decoder-normalize-before
+  --{en,de}coder-{layers=2,embed-dim=256,ffn-embed-dim=512,attention-heads=4}
+)
+per_update=2048 per_pass=2048
+train_options+=(--lr 2e-3 --warmup-updates 100 --max-epoch 10 --dropout 0.1)
+first_stage_updates=400 first_stage_updates_left_in=400
+decode_options+=(--search guided)
+paper=() paper_handled=() paper_left_in=()

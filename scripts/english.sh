@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# The strategies for several references, in English: each tunes one model further on GMEG and part of JFLEG dev.
+# shellcheck disable=SC2154 # the settings come from configs/
+# shellcheck source=scripts/lib/recipe.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib/recipe.sh"
+# shellcheck source=scripts/lib/english_sets.sh
+source "$root/scripts/lib/english_sets.sh"
+
+input train "W&I train, its M2 files joined: https://www.cl.cam.ac.uk/research/nl/bea2019st/"
+input gmeg "$gmeg_is"
+start_recipe english "$@"
+
+begin_part "Several references, in English"
+english_sets
+convert first "${given[train]}" --merge --changed-only
+prepare first "$(corpus first)" "$valid" "${tokenizer[@]}"
+train first first "${first_options[@]}"
+
+tokenizer=(--like "$out/data/first/bin")
+convert train "${several[@]}" --merge
+prepare main "$(corpus train)" "$valid" "${tokenizer[@]}"
+compare_strategies "$(corpus train)" --finetune-from-model "$out/first/checkpoint_best.pt"
+report

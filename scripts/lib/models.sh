@@ -1,0 +1,127 @@
+# shellcheck shell=bash disable=SC2154,SC2034
+# The steps that the recipes share. The settings come from configs/, and `multiref report` reads the layout.
+
+plugin=(--user-dir "$root/fairseq_multiref")
+declare -A metrics=() submissions=() corpora=()
+sets=()
+
+# note FIELD...: a row of recipe.tsv, which tells the report what there is.
+note() { [[ -n $dry_run ]] || (IFS=$'\t' && echo "$*" >>"$out/recipe.tsv"); }
+
+# begin_part TITLE [SYSTEM:SET:SCORE]...: starts the results in $out, with the paper's scores that compare with them.
+begin_part() {
+  local figure fields
+  sets=()
+  [[ -n $dry_run ]] || { mkdir -p "$out" && : >"$out/recipe.tsv"; }
+  note title "$1"
+  for figure in "${@:2}"; do
+    IFS=: read -ra fields <<<"$figure"
+    note paper "${fields[@]}"
+  done
+}
+
+corpus() { echo "$out/corpora/$1/corpus.jsonl"; }
+
+# convert NAME FILE... [OPTION...]: makes `corpus NAME`
+convert() { step "corpora/$1" multiref convert "${@:2}" -o "$(corpus "$1")"; }
+
+# prepare NAME TRAIN VALID [OPTION...]: the data-bin $out/data/NAME/bin
+prepare() {
+  step "data/$1" multiref prepare --train "$2" --valid "$3" --out "$out/data/$1/bin" "${@:4}"
+}
+
+# add_set NAME FILE METRIC [LEADERBOARD]: a set that each model decodes. With - for METRIC it has no references.
+add_set() {
+  sets+=("$1")
+  corpora[$1]=$2 metrics[$1]=$3 submissions[$1]=${4:-}
+  [[ $3 == - ]] || note set "$1" "$3"
+}
+
+# prepare_sets DATA: every set, for the models of that data-bin.
+prepare_sets() {
+  local set
+  for set in "${sets[@]}"; do
+    in_parallel step "sets/$1/$set" multiref prepare --test "${corpora[$set]}" --like "$out/data/$1/bin" \
+      --out "$out/sets/$1/$set/bin"
+  done
+  finish_jobs
+}
+
+# train NAME DATA [OPTION...]: an update has $per_update source tokens or sentences, on any number of processes.
+train() {
+  local data=$out/data/$2/bin resumes=yes before=() start=() after passes
+  passes=$(((per_update + processes * per_pass - 1) / (processes * per_pass)))
+  after=("${plugin[@]}" "$batch_option" $((per_update / (processes * passes))) --update-freq "$passes")
+  if [[ -n $launcher ]]; then
+    read -ra before <<<"$launcher --no-python"
+  elif ((processes > 1)); then
+    before=(torchrun --nproc-per-node "$processes" --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0
+      --local-addr 127.0.0.1 --no-python)
+  else
+    after+=(--distributed-world-size 1)
+  fi
+  [[ ${tokenizer[0]} != --pretrained ]] || start=(--finetune-from-model "$data/pretrained.pt")
+  local also="$batch_option $per_update"
+  step "$1" fairseq-train "$data" --save-dir "$out/$1" --log-format json --no-epoch-checkpoints "${start[@]}" \
+    "${model_options[@]}" "${train_options[@]}" "${@:3}"
+}
+
+# evaluate SYSTEM SEED DATA [candidates]: decodes each set, scores it, and writes its leaderboard file.
+evaluate() {
+  local model=models/$1/$2 set more
+  for set in "${sets[@]}"; do
+    more=()
+    [[ -z ${4:-} ]] || more=(--candidates "$out/$model/$set/candidates.jsonl" "${candidate_options[@]}")
+    decode "$model/$set" "$out/sets/$3/$set/bin" --path "$out/$model/train/checkpoint_best.pt" "${more[@]}"
+    if [[ ${metrics[$set]} != - ]]; then
+      step "$model/$set.score" multiref score --preset "${metrics[$set]}" --gold "${corpora[$set]}" \
+        --hyp "$out/$model/$set/output"
+    fi
+    if [[ -n ${submissions[$set]} ]]; then
+      step "$model/$set.leaderboard" multiref convert "${corpora[$set]}" --hyp "$out/$model/$set/output" \
+        --to "${submissions[$set]}" -o "$out/$model/$set.leaderboard/$set.zip"
+    fi
+  done
+  note model "$1" "$2" "$3"
+}
+
+decode() {
+  local after=("${plugin[@]}" --distributed-world-size 1)
+  step "$1" fairseq-generate "$2" "${decode_options[@]}" "${@:3}"
+}
+
+# train_and_evaluate STRATEGY SEED [OPTION...]
+train_and_evaluate() {
+  local loss=(--criterion label_smoothed_cross_entropy)
+  case $1 in
+    cat) loss+=(--references concat) ;;
+    mld) loss+=(--references closest) ;;
+    avg | min) loss=(--criterion "multiref_$1") ;;
+    two_stage) loss=(--criterion multiref_two_stage --first-stage-updates "$first_stage_updates") ;;
+    soft) loss=(--criterion multiref_soft --soft-updates $((2 * first_stage_updates))) ;;
+    *) fail "unknown strategy $1" ;;
+  esac
+  train "models/$1/$2/train" main "${loss[@]}" --seed "$2" "${@:3}"
+  evaluate "$1" "$2" main
+}
+
+# compare_strategies TRAIN [OPTION...]: on the data-bin `main`, each strategy with each seed, then the overlap analysis.
+compare_strategies() {
+  local strategy seed
+  prepare_sets main
+  note systems "${strategies[@]}"
+  note corpus training "${1#"$out/"}"
+  for seed in "${seeds[@]}"; do
+    for strategy in "${strategies[@]}"; do in_parallel train_and_evaluate "$strategy" "$seed" "${@:2}"; done
+  done
+  finish_jobs
+  if [[ " ${strategies[*]} " == *" two_stage "* ]]; then
+    step selections multiref selections "$out/models/two_stage/${seeds[0]}/train/checkpoint_best.pt" "$1" --json \
+      --out "$out/selections/picks"
+  fi
+}
+
+# Cheap, and so made afresh each time.
+report() {
+  if [[ -n $dry_run ]]; then printf 'multiref report %q\n' "$out"; else multiref report "$out"; fi
+}

@@ -1,0 +1,161 @@
+"""Each recipe from end to end, on the bundled samples and a tiny model, in a folder with spaces in its name."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+import zipfile
+from difflib import SequenceMatcher
+
+import pytest
+from commands import BIN, LOOPBACK, ROOT
+from language_model import write_arpa
+
+from fairseq_multiref.corpus import Record, read_corpus
+
+TINY = """
+seeds=(1) tokenizer=(--characters) model_options=(--arch transformer_tiny --share-all-embeddings)
+per_update=400 per_pass=400 first_stage_updates=2 first_stage_updates_left_in=2 first_options=(--criterion multiref_avg)
+train_options+=(--max-epoch 1 --precision fp32 --num-workers 0 --cpu)
+decode_options=(--beam 1 --max-len-a 1 --max-len-b 2 --max-tokens 2000 --num-workers 0)
+"""
+MARKUP = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "my corpora").mkdir()
+    return tmp_path / "my corpora"
+
+
+def sample(language, part, count):
+    return read_corpus(ROOT / "examples" / language / f"{part}.txt")[:count]
+
+
+def write(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def para(path, records, references=True):
+    return write(path, ("\t".join([one.id, one.source, *one.references * references]) for one in records))
+
+
+def start(name, folder, settings, *args):
+    config = write(folder / "tiny.sh", [TINY, settings])
+    line = ["bash", ROOT / "scripts" / f"{name}.sh", "--config", config, "--out", folder / "the runs", *args]
+    environment = os.environ | LOOPBACK | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen(list(map(str, line)), env=environment, text=True, start_new_session=True, **pipes)
+
+
+def finish(process):
+    output = process.communicate(timeout=600)[0]
+    assert process.returncode == 0, output
+    return output
+
+
+def test_lang8_resumes_after_a_kill(folder, cherrant_tables):
+    train, dev = sample("chinese", "train", 200), sample("chinese", "dev", 12)
+    rows = ("\t".join(["1", str(len(one.references)), one.source, *one.references]) for one in train)
+    inputs = ["--lang8", write(folder / "data.train", rows), "--filter", write(folder / "filter", [train[0].source])]
+    inputs += ["--dev", para(folder / "dev", dev), "--test", para(folder / "test", dev, references=False)]
+    line = "lang8", folder, "strategies=(two_stage); train_options+=(--max-epoch 12)", *inputs, "--processes", 1
+    first, model = start(*line), folder / "the runs" / "models" / "two_stage" / "1"
+    while not (model / "train" / "checkpoint_last.pt").exists():
+        assert first.poll() is None, first.stdout.read()
+        time.sleep(0.02)
+    os.killpg(first.pid, signal.SIGKILL)
+    first.communicate()
+
+    output = finish(start(*line))
+    assert "data/main: already done" in output and "two_stage/1/train: running" in output
+    assert re.search(r"Loaded checkpoint .*checkpoint_last\.pt", (model / "train" / "output").read_text())
+    with zipfile.ZipFile(model / "mucgec-test.leaderboard" / "mucgec-test.zip") as archive:
+        lines = archive.read(*archive.namelist()).decode().splitlines()
+    assert [line.split("\t")[1] for line in lines] == [one.source for one in dev]
+    assert "| AvgL + MinL | 1 " in output and "pick the same reference" in output
+
+
+def fcgec(path, records):
+    """Each reference replaces the whole source."""
+
+    def entry(one):
+        operations = [{"Modify": [{"pos": 0, "tag": f"MOD_{len(one.source)}", "label": text}]} for text in one.targets]
+        known = {"error_flag": 1, "error_type": "CM", "operation": json.dumps(operations)} if operations else {}
+        return {"sentence": one.source, "version": "test"} | known
+
+    return write(path, [json.dumps({one.id: entry(one) for one in records})])
+
+
+def test_fcgec_on_two_processes(folder, cherrant_tables):
+    train, held = sample("chinese", "train", 100), sample("chinese", "dev", 24)
+    inputs = ["--train", fcgec(folder / "train.json", [*train, Record("leak", held[0].source, held[0].references)])]
+    inputs += ["--dev", fcgec(folder / "dev.json", held[:8]), "--nasgec", para(folder / "exam", held[16:] + train[:1])]
+    inputs += ["--test", fcgec(folder / "test.json", [Record(one.id, one.source) for one in held[8:16]])]
+    output, runs = finish(start("fcgec", folder, "strategies=(min)", *inputs, "--processes", 2)), folder / "the runs"
+    handled, left_in = (re.findall(r"sentences:(\d+)", part) for part in output.split("# FCGEC, with leakage")[1:])
+    assert int(handled[1]) < int(left_in[1]) == 9
+    assert held[0].source not in (runs / "leakage-handled" / "leakage" / "corpora" / "train.jsonl").read_text()
+    assert (
+        "training on 2 devices" in (runs / "leakage-left-in" / "models" / "min" / "1" / "train" / "output").read_text()
+    )
+    assert len(list(runs.glob("*/models/min/1/fcgec-test.leaderboard/fcgec-test.zip"))) == 2
+
+
+def m2(path, records):
+    def block(one):
+        old, new = one.source.split(), one.targets[0].split()
+        edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
+        lines = (f"A {a} {b}|||{tag}|||{' '.join(new[c:d])}|||REQUIRED|||-NONE-|||0\n" for tag, a, b, c, d in edits)
+        return f"S {one.source}\n{''.join(lines)}"
+
+    return write(path, map(block, records))
+
+
+def aligned(prefix, source, records):
+    write(prefix.with_name(prefix.name + source), (one.source for one in records))
+    for number in range(4):
+        write(
+            prefix.with_name(f"{prefix.name}ref{number}"), (one.targets[number % len(one.targets)] for one in records)
+        )
+
+
+def english_inputs(folder):
+    train, held = sample("english", "train", 90), sample("english", "dev", 24)
+    aligned(folder / "jfleg" / "dev.", "src", held[:8])
+    aligned(folder / "jfleg" / "test.", "src", [Record("1", f"{MARKUP} is here .", (f"{MARKUP} was here .",))])
+    inputs = ["--conll13", m2(folder / "13.m2", held[8:16]), "--conll14", m2(folder / "14.m2", held[16:])]
+    return [*inputs, "--jfleg", folder / "jfleg", "--train", m2(folder / "train.m2", train), "--processes", 1]
+
+
+def test_edit_rate_with_the_convolutional_model(folder):
+    clean = [one.targets[0] for one in sample("english", "train", 30)]
+    inputs = ["--clean-text", write(folder / "news", clean), "--lm", write_arpa(folder / "lm", map(str.split, clean))]
+    settings = """
+        tokenizer=(--sentencepiece 200) levels=2 synthetic_pairs=10 per_update=16 per_pass=16 noise_options+=(--beam 2)
+        model_options=(--arch fconv --{en,de}coder-{embed-dim=16,layers='[(16,3)]*2'} --decoder-out-embed-dim 16)
+    """
+    output = finish(start("edit_rate", folder, settings, *english_inputs(folder), *inputs, "--jobs", 2))
+    synthetic = read_corpus(folder / "the runs" / "corpora" / "synthetic" / "corpus.jsonl")
+    assert [one.references[0] for one in synthetic] == clean[:10]
+    table = output.split("## conll14, by edit level")[1].split("##")[0]
+    rows = [line.split("|")[1].strip() for line in table.splitlines() if line.startswith("| ")]
+    assert rows == ["output", "no token", "level 1", "level 2", "softmax", "LM", "consensus", "gold", "oracle"]
+    page = (folder / "the runs" / "report.html").read_text()
+    assert "<script" not in page and "&lt;script&gt;" in page and not re.search(r'(src|href)="(?!data:)', page)
+
+
+def test_english(folder):
+    for name, part in (("fce", slice(90, 100)), ("wiki", slice(100, 110))):
+        write(folder / "gmeg" / name / "source", (one.source for one in sample("english", "train", 110)[part]))
+        for number in range(4):
+            references = (one.targets[number % len(one.targets)] for one in sample("english", "train", 110)[part])
+            write(folder / "gmeg" / name / f"ref{number}", references)
+    settings = "strategies=(cat mld); jfleg_dev_trained=4"
+    output = finish(start("english", folder, settings, *english_inputs(folder), "--gmeg", folder / "gmeg", "--jobs", 2))
+    assert len(read_corpus(folder / "the runs" / "corpora" / "train" / "corpus.jsonl")) == 24
+    assert re.search(r"\| MLD .*\| \d\.\d{3} +\|\n", output.split("## jfleg-test")[1])
