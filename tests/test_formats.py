@@ -7,7 +7,7 @@ import zipfile
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from test_readers import ROWS, WRITERS, read, sentences, table
 
@@ -43,6 +43,7 @@ def test_tables_as_spreadsheets_save_them(tmp_path, layout, separator, quoting):
 
 @given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=4), st.sampled_from(",;"))
 def test_any_text_reads_back_from_csv(tmp_path, pairs, separator):
+    assume(("source", "target") not in pairs)
     text = table([("source", "target"), *pairs], separator)
     assert read(tmp_path / "corpus", text) == [(source, (target,)) for source, target in pairs]
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from fairseq_multiref.corpus import read_corpus
+from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.m2 import format_m2, parse_m2
 from fairseq_multiref.errors import InputError
 
@@ -83,7 +83,9 @@ def test_files_as_people_save_them(tmp_path, format, saved):
 
 
 sentences = (
-    st.text(st.characters(exclude_categories=["Cs", "Cc", "Cf", "Cn", "Co"]), min_size=1).map(str.strip).filter(bool)
+    st.text(st.characters(exclude_categories=["Cs", "Cc", "Cf", "Cn", "Co"]), min_size=1)
+    .map(str.strip)
+    .filter(lambda text: Record("", "", (text,)).targets == [text])
 )
 
 

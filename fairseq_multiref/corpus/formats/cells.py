@@ -17,8 +17,9 @@ Row = tuple[int, list[str]]  # a line number, and stripped cells up to the last 
 SAMPLE = 200  # rows from which a file's shape is judged
 MOST_TITLE_ROWS = 10
 ID = re.compile(r"(?=[\w.:-]*?\d)[\w.:-]*+", re.ASCII)
-_WRAPPED = re.compile(r'"[^"]*+(""[^"]*+)*+"')
-_WRAPPED_WHERE_NEEDED = re.compile(r'(("(?![^"\t\n,]*+"(?!"))[^"]*+(""[^"]*+)*+"|[^"\t\n]*+)[\t\n])*+')
+_WRAPPED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
+_ALL_WRAPPED = re.compile(rf'(?:[^"\t\n]*+\n)*+(?:(?:{_WRAPPED.pattern}|\d*+) *+[\t\n])*+')
+_WRAPPED_WHERE_NEEDED = re.compile(rf'(?:(?:(?!"[^"\t\n,]*+"(?!")){_WRAPPED.pattern}|[^"\t\n]*+)[\t\n])*+')
 _STARTS_AS_DATA = re.compile(r"(\d+|[ST])\s")
 SENTENCE_END = re.compile(r"""[.!?。！？…]["'”’]?$""")
 
@@ -46,8 +47,7 @@ def _quotes_wrap_cells(lines: Lines) -> bool:
     """Between tabs, quotation marks are usually text. Not so if they wrap every text, or just those that need it."""
     rows = [line.split("\t") for line in first_lines(lines) if "\t" in line]
     texts = [cell for row in rows for cell in map(str.strip, row) if cell and not cell.isdigit()]
-    # A cell with a tab or a line break is cut in two here, and each part has a mark at one end only.
-    if most(map(_WRAPPED.fullmatch, texts)) and all('"' in (cell[0], cell[-1]) for cell in texts):
+    if most(map(_WRAPPED.fullmatch, texts)) and _ALL_WRAPPED.fullmatch("\n".join([*lines, ""])):
         return len(rows) > 2 or rows[0][0].startswith('"')
     with_commas = [cell for cell in texts if "," in cell]
     signs = len(with_commas) > 2 and all(map(_WRAPPED.fullmatch, with_commas))

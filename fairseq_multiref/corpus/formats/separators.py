@@ -39,14 +39,15 @@ def _is_name(cell: str, fields: Fields) -> bool:
     return given or any(name.fullmatch(cell) for name in (ID_NAME, SOURCE_NAME, REFERENCE_NAME))
 
 
-def _shows(head: Lines, separator: str, fields: Fields) -> bool:
-    """Whether splitting gives a header, or rows with ids or tags, or sentences beside their corrections."""
+def _shows_names(head: Lines, separator: str, fields: Fields) -> bool:
+    """One name is not enough: a sentence may start with "Wrong, " or "No, " too."""
+    headers = (row for row in sample_rows(head[: MOST_TITLE_ROWS + 1], separator) if is_header(row, fields))
+    return any(len({cell.lower() for cell in row if _is_name(cell, fields)}) > 1 for row in headers)
+
+
+def _shows_records(head: Lines, separator: str) -> bool:
+    """Whether splitting gives rows with ids or tags, or sentences beside their corrections."""
     rows = sample_rows(head, separator)
-    if any(
-        is_header(row, fields) and len({cell.lower() for cell in row if _is_name(cell, fields)}) > 1
-        for row in rows[:MOST_TITLE_ROWS]
-    ):
-        return True
     if most(f"{separator} " in line[: line.find(separator) + 2] for line in head):  # as in prose: ask for more
         return len(rows) > 2 and all(has_id(row) or has_tag(row) or is_pair(row) for row in rows[1:])
     return most(has_id(row) or (has_tag(row) and len(row) > 1) or is_pair(row) for row in rows)
@@ -57,7 +58,8 @@ def find_separator(lines: Lines, fields: Fields) -> str | None:
     head = first_lines(lines)
     if most("\t" in line.rstrip() for line in head):
         return "\t"
-    return next((separator for separator in SEPARATORS if _shows(head, separator, fields)), None)
+    named = (mark for mark in SEPARATORS if _shows_names(head, mark, fields))
+    return next(named, None) or next((mark for mark in SEPARATORS if _shows_records(head, mark)), None)
 
 
 def table_separator(lines: Lines, fields: Fields, among: str = SEPARATORS) -> str:
