@@ -28,13 +28,13 @@ def _decode_lines(data: bytes, path: str | Path, encoding: str | None) -> list[s
         encoding = encoding or _detect(data)["encoding"]
         if encoding is None:
             raise InputError(f"{path}: not a text file")
-        text = data.decode(encoding)
+        data.decode(encoding)  # as a whole, so that an error has its place in the file
     except LookupError:
         raise InputError(f"{path}: unknown encoding {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not valid {encoding}; mend the file or give --encoding") from None
-    return [line.removesuffix("\n").lstrip("\ufeff") for line in io.StringIO(text, newline=None)]
+    return [line.removesuffix("\n").lstrip("\ufeff") for line in io.TextIOWrapper(io.BytesIO(data), encoding)]
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:

@@ -90,7 +90,7 @@ def test_every_pair_is_kept_or_saved(records):
 
     left, steps = clean([KEPT, *records], ["ratio", "unchanged", "merge"], ["甲"], max_length=8)
     assert pairs([*left, *(record for step in steps for record in step.removed)]) == pairs([KEPT, *records])
-    assert all(step.references == pairs(step.removed).total() for step in steps)
+    assert sum(step.references for step in steps) == (pairs([KEPT, *records]) - pairs(left)).total()
     assert sum(step.sources for step in steps) == 1 + len(records) - len(left)
 
 

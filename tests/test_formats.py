@@ -62,6 +62,7 @@ def test_what_is_not_read_is_said(tmp_path, caplog):
 def test_plain_lines_stay_whole(tmp_path):
     lines = ["No, he go.", "Wrong, I said.", "1,000 people come, and go.", '"Yes," she say.', "a\ttab", "Well, well."]
     assert read(tmp_path / "corpus", "\n".join(lines)) == [(line, ()) for line in lines]
+    assert read(tmp_path / "corpus", "the , the , the\n" * 3) == [("the , the , the", ())] * 3
     assert read(tmp_path / "corpus", "sentence\nHe go.") == [("He go.", ())]
     assert read(tmp_path / "corpus.csv", table([line] for line in lines[:4])) == [(line, ()) for line in lines[:4]]
 

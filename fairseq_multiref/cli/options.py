@@ -24,13 +24,8 @@ def fields(args: argparse.Namespace) -> Fields:
 
 
 def read(args: argparse.Namespace, *names: str) -> list[Record]:
-    """A corpus is millions of small objects with no cycles, so the garbage collector is kept away from them."""
-    gc.disable()
-    try:
-        return [record for name in names for record in read_corpus(name, args.format, args.encoding, fields(args))]
-    finally:
-        gc.freeze()
-        gc.enable()
+    gc.set_threshold(1_000_000)  # a corpus is millions of small objects, and no cycles
+    return [record for name in names for record in read_corpus(name, args.format, args.encoding, fields(args))]
 
 
 def positive(text: str) -> int:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
+from operator import is_not
 
 from ..errors import InputError
 from .progress import progress
@@ -53,20 +55,19 @@ def merge(records: Iterable[Record], repeats: list[Record] | None = None) -> lis
     return list(merged.values())
 
 
-def _apply(rule: Rule, records: Sequence[Record], step: Step) -> Iterator[Record]:
-    for record in progress(records, step.rule):
-        result = rule.apply(record)
+def _apply(rule: Rule, records: Sequence[Record], step: Step) -> list[Record]:
+    results = list(map(rule.apply, progress(records, step.rule)))
+    for record, result in compress(zip(records, results, strict=True), map(is_not, records, results)):
         if result is None:
             step.removed.append(record)
-            continue
-        if result is not record:
-            if len(result.references) < len(record.references):
-                lost = tuple(
-                    text for text in record.references if rule.apply(replace(record, references=(text,))) is None
-                )
-                step.removed.append(Record(record.id, record.source, lost))
-            step.rewritten += result.source != record.source or not set(result.references) <= set(record.references)
-        yield result
+        elif len(result.references) == len(record.references):
+            step.rewritten += 1
+        else:
+            alone = {text: rule.apply(replace(record, references=(text,))) for text in record.references}
+            lost = tuple(text for text in record.references if alone[text] is None)
+            step.removed.append(Record(record.id, record.source, lost))
+            step.rewritten += result.source != record.source or not set(result.references) <= alone.keys()
+    return list(filter(None, results))
 
 
 def clean(
@@ -82,11 +83,10 @@ def clean(
     if any(rule.reads_references for rule in rules.values()):
         rules = {"markers": MARKERS} | rules
     steps = [Step(name) for name in [*rules, *[MERGE] * (MERGE in names or LANG8 in names)]]
-    references = count_references(records)
     for step in steps:
-        left = merge(records, step.removed) if step.rule == MERGE else list(_apply(rules[step.rule], records, step))
-        step.sources, step.references = len(records) - len(left), references - count_references(left)
-        records, references = left, references - step.references
+        left = merge(records, step.removed) if step.rule == MERGE else _apply(rules[step.rule], records, step)
+        step.sources, step.references = len(records) - len(left), count_references(step.removed)
+        records = left
     if not records:
         last = next(step for step in reversed(steps) if step.sources)
         raise InputError(f"cleaning leaves nothing: the rule {last.rule!r} removes the last {last.sources:,} sources")

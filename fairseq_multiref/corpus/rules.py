@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import regex
 
 from .records import Record
-from .text import length, to_simplified
+from .text import to_simplified, units
 
 MOST_RATIO = 1.5
 
-_SPACES = re.compile(r"[\s\u200b]+")
 _EMOJI = regex.compile(r"[0-9#*]\ufe0f?\u20e3|[\p{Emoji}--\p{ASCII}][\ufe0f\u200d\U000e0020-\U000e007f]*", regex.V1)
 _WORD = re.compile(r"[^\W_]")
 _STRAY = "•●＊*-–—”’」】]},，.。、|=：>·･#<_+;；？"
-_RUN = re.compile(r"([。，、；：？！,;:?!])\1+|([…—])\2{2,}|\.{2,}")
+_RUN = re.compile(r"([。，、；：？！,;:?!…—.])\1+")
+_WHOLE = {"…": "……", ".": "……", "—": "——"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,10 @@ def _drop_records(unwanted: Callable[[Record], object]) -> Rule:
 def _drop_references(unwanted: Callable[[str, str], object]) -> Rule:
     def apply(record: Record) -> Record | None:
         source = record.source
-        return _revised(record, source, [text for text in record.references if not unwanted(source, text)])
+        for text in record.references:
+            if unwanted(source, text):  # seldom, and only then is anything built
+                return _revised(record, source, [text for text in record.references if not unwanted(source, text)])
+        return record
 
     return Rule(apply, reads_references=True)
 
@@ -58,7 +61,7 @@ def _rewrite(change: Callable[[str], str], sources: bool = False, chinese: bool 
 
 
 def _without_spaces(text: str) -> str:
-    return _SPACES.sub("", text)
+    return "".join(text.split()).replace("\u200b", "")
 
 
 def _without_emoji(text: str) -> str:
@@ -66,7 +69,7 @@ def _without_emoji(text: str) -> str:
 
 
 def _collapse(run: re.Match[str]) -> str:
-    return run[1] or 2 * (run[2] or "…")
+    return _WHOLE.get(run[1], run[1])
 
 
 def _out_of_proportion(source: str, reference: str) -> bool:
@@ -80,8 +83,8 @@ def exclusion(sentences: Iterable[str]) -> Rule:
 
 
 def length_limit(most: int, chinese: bool) -> Rule:
-    pairs = _drop_references(lambda _, reference: length(reference, chinese) > most)
-    return Rule(lambda record: None if length(record.source, chinese) > most else pairs.apply(record), True)
+    pairs = _drop_references(lambda _, reference: len(units(reference, chinese)) > most)
+    return Rule(lambda record: None if len(units(record.source, chinese)) > most else pairs.apply(record), True)
 
 
 MARKERS = Rule(lambda record: _revised(record, record.source, record.targets))

@@ -47,12 +47,12 @@ def closest(source: Sequence[Hashable], references: Sequence[Sequence[Hashable]]
     return ratios.index(min(ratios))
 
 
-def length(text: str, chinese: bool) -> int:
-    """In words, or in characters for Chinese."""
-    return sum(map(len, text.split())) if chinese else len(text.split())
+def units(text: str, chinese: bool) -> Sequence[str]:
+    """What lengths and edit rates count: words, or characters for Chinese."""
+    return "".join(text.split()) if chinese else text.split()
 
 
 def edit_rate(source: str, corrected: str, chinese: bool) -> float:
     """The Levenshtein distance over the source's length: in words, or in characters for Chinese."""
-    old, new = ("".join(text.split()) if chinese else text.split() for text in (source, corrected))
+    old, new = units(source, chinese), units(corrected, chinese)
     return Levenshtein.distance(old, new) / max(1, len(old))

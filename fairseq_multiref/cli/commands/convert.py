@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...corpus import Record
 from ...corpus.cleaning import count_references, removed_lines
+from ...corpus.progress import progress
 from ...corpus.writers import LINES, aligned_paths, write_aligned
 from ...errors import InputError
 from ...files import refuse_overwriting, write_lines
@@ -42,7 +43,7 @@ def _with_hypotheses(records: list[Record], args: argparse.Namespace) -> list[Re
 
 def _write(records: list[Record], to: str, paths: list[Path], args: argparse.Namespace) -> None:
     if to in LINES:
-        return write_lines(args.out, LINES[to](records))
+        return write_lines(args.out, progress(LINES[to](records), "writing"))
     if to == "aligned":
         return write_aligned(records, paths)
 

@@ -13,6 +13,8 @@ from .fields import ADVICE, REFERENCE_NAME, Columns, Fields, choose
 
 logger = logging.getLogger(__name__)
 
+_FEW = 5  # fewer cells than this say little about a column
+
 
 def _likeness(rows: Sequence[Row], source: int, column: int) -> list[bool]:
     """For the first rows that fill the column, whether it could be a correction of the source."""
@@ -32,9 +34,8 @@ def _width(rows: Sequence[Row]) -> int:
 def by_header(header: Row, rows: Sequence[Row], name: str, fields: Fields, ids: bool) -> Columns:
     """Columns whose names say nothing are judged by what they hold."""
     place, names = f"{name}:{header[0]}", header[1] + [""] * (_width(rows) - len(header[1]))
-    columns = choose(
-        names, fields, place, source=1 if ids and not any(map(REFERENCE_NAME.fullmatch, names[1:2])) else None
-    )
+    para = ids and not any(map(REFERENCE_NAME.fullmatch, names[1:2]))
+    columns = choose(names, fields, place, source=1 if para else None)
     if columns.id is None and ids and columns.source and names[0][-2:].lower() in ("", "id"):
         columns = replace(columns, id=0)
     if fields.references:
@@ -43,12 +44,12 @@ def by_header(header: Row, rows: Sequence[Row], name: str, fields: Fields, ids: 
     for at in range(len(names)):
         if at in (columns.id, columns.source, *references) or not (likeness := _likeness(rows, columns.source, at)):
             continue
-        if at > columns.source and (_like_references(likeness) or not names[at]):
+        if at > columns.source and (_like_references(likeness) or (not names[at] and len(likeness) < _FEW)):
             references.append(at)
         elif most(likeness):
             raise InputError(f"{place}: the column {names[at]!r} may hold references; {ADVICE}")
-        elif names[at]:
-            logger.info(f"{name}: the column {names[at]!r} is not read")
+        else:
+            logger.info(f"{name}: the column {names[at] or at + 1!r} is not read")
     return replace(columns, references=sorted(references))
 
 
@@ -69,7 +70,7 @@ def refuse_doubtful(rows: Sequence[Row], name: str, columns: Columns) -> None:
         # After an id and a sentence may come anything, as poor hypotheses do, but not beside real corrections.
         numbers = most(cells[1].isdigit() for _, cells in rows[:SAMPLE] if len(cells) > 2)
         mixed = len(doubtful) < len(likeness) or len(doubtful) > 1 or numbers
-        doubtful = [at for at in doubtful if mixed and len(likeness[at]) >= 5]
+        doubtful = [at for at in doubtful if mixed and len(likeness[at]) >= _FEW]
     if doubtful:
         raise InputError(
             f"{name}: column {doubtful[0] + 1} doesn't look like corrections of column {columns.source + 1}; "

@@ -3,7 +3,7 @@
 import csv
 from contextlib import suppress
 
-from .cells import ID, MOST_TITLE_ROWS, Lines, first_lines, is_pair, most, trimmed
+from .cells import ID, MOST_TITLE_ROWS, SENTENCE_END, Lines, first_lines, is_pair, most, trimmed
 from .fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
 
 SEPARATORS = "\t,;|"
@@ -27,7 +27,7 @@ def is_header(cells: list[str], fields: Fields) -> bool:
 
 def sample_rows(head: Lines, separator: str) -> list[list[str]]:
     """A rough split, for recognising a format. Each line is read alone, so an odd quotation mark can't join them."""
-    rows = []
+    rows: list[list[str]] = []
     with suppress(csv.Error):  # a line may be longer than any cell
         for line in head:
             rows += map(trimmed, csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -49,7 +49,8 @@ def _shows_records(head: Lines, separator: str) -> bool:
     """Whether splitting gives rows with ids or tags, or sentences beside their corrections."""
     rows = sample_rows(head, separator)
     if most(f"{separator} " in line[: line.find(separator) + 2] for line in head):  # as in prose: ask for more
-        return len(rows) > 2 and all(has_id(row) or has_tag(row) or is_pair(row) for row in rows[1:])
+        ends = SENTENCE_END.search
+        return len(rows) > 2 and most(has_id(row) or has_tag(row) or (is_pair(row) and ends(row[0])) for row in rows)
     return most(has_id(row) or (has_tag(row) and len(row) > 1) or is_pair(row) for row in rows)
 
 

@@ -45,14 +45,14 @@ def read_table(
     columns = by_header(header, rows, name, fields, ids) if header else by_position(rows, name, fields, ids)
     if guessed and not (header or fields.source):
         refuse_doubtful(rows, name, columns)
-    para = ids and columns.id == 0
+    para = ids and columns.id == 0 and not fields.id
     usual_width = len(header[1]) if header else columns.source + 2
     for count, row in enumerate(rows, 1):
         number, cells = row
-        if (para and not has_id(cells)) or (
-            columns.references and separator not in lines[number - 1] and len(cells) < 2
-        ):
-            raise unexpected(name, row, "'id<TAB>source<TAB>reference...'" if para else "a source and a reference")
+        if para and not has_id(cells):
+            raise unexpected(name, row, "'id<TAB>source<TAB>reference...'")
+        if len(cells) == 1 and columns.references and separator not in lines[number - 1]:
+            raise unexpected(name, row, "a source and a reference")
         if separator != "\t" and len(cells) > usual_width and _cuts_sentences(lines[number - 1], separator):
             raise InputError(f"{name}:{number}: a sentence that holds {separator!r} must be in quotation marks")
         if len(cells) <= columns.source or not cells[columns.source]:
