@@ -42,7 +42,7 @@ def test_batches_give_plain_beam_searchs_texts_and_scores(toy, toy_model, correc
     plain, results = fairseq("generate", toy, "--path", toy_model, "--beam", 12, "--cpu"), corrector.correct(WORDS)
     assert [result.text for result in results] == plain.lines("D") != WORDS
     for result, scores in zip(results, plain.lines("P"), strict=True):  # the one edit is the whole word
-        assert result.edits[0].confidence == pytest.approx(2 ** sum(map(float, scores.split())), abs=2e-3)
+        assert result.edits[0].confidence == pytest.approx(2 ** min(map(float, scores.split())), abs=2e-3)
 
 
 def test_a_file_comes_back_byte_for_byte_but_for_its_edits(toy_model, corrector, tmp_path):
@@ -54,7 +54,7 @@ def test_a_file_comes_back_byte_for_byte_but_for_its_edits(toy_model, corrector,
     assert result.out == layout.format(one, two)
     assert "protecting 2 terms" in result.err and "edits: 2;" in result.err
 
-    rows = list(map(json.loads, correct(toy_model, tmp_path / "in", "--json", "--protect", WORDS[0]).out.splitlines()))
+    rows = list(map(json.loads, correct(toy_model, "--json", tmp_path / "in", "--protect", WORDS[0]).out.splitlines()))
     assert [row["source"] for row in rows] == [
         f"  {WORDS[0]}\t",
         "",

@@ -138,6 +138,7 @@ def test_where_nothing_is_guarded_the_words_are_the_models(scripted, kind, sourc
         ("It's a big size cat.", "It 's a big size cat .", "It 's a big - sized cat .", "It's a big-sized cat."),
         ("A well-known cat sit.", "A well-known cat sit .", "A well - known cat sit .", "A well-known cat sit."),
         ("The boys cat left.", "The boys cat left .", "The boys ' cat left .", "The boys' cat left."),
+        ("Don't he go?", "Do n't he go ?", "Does n't he go ?", "Doesn't he go?"),
         ("I came, he left.", "I came , he left .", "I came . He left .", "I came. He left."),
         (
             "Every day ,he  go\tout.",
@@ -156,6 +157,11 @@ def test_the_source_decides_the_spacing(scripted, source, shown, output, expecte
     assert corrector.model.seen == [shown or source]
 
 
+def test_an_edit_is_of_whole_words(scripted):
+    (result,) = scripted(replacing("do n't", "does n't", "cat", "cats")).correct(["He don't see cat."])
+    assert [edit[:3] for edit in result.edits] == [(3, 8, "doesn't"), (13, 16, "cats")]
+
+
 def test_a_model_of_ordinary_text_is_shown_ordinary_text(scripted):
     corrector = scripted(replacing("However", "However,", "don't", "doesn't"), is_tokenized=False)
     assert corrector.correct(["However he don't go."])[0].text == "However, he doesn't go."
@@ -165,7 +171,7 @@ def test_a_model_of_ordinary_text_is_shown_ordinary_text(scripted):
 def test_a_line_without_punctuation_is_like_the_others(scripted):
     corrector = scripted(replacing("Yes it is", "Yes , it is ."))
     assert corrector.correct(["Yes it is", "No ."])[0].text == "Yes , it is ."
-    assert corrector.correct(["Yes it is", "No."])[0].text == "Yes, it is"
+    assert corrector.correct(["Yes it is", "No , it is not. It never was. No."])[0].text == "Yes, it is"
     assert corrector.correct(["Yes it is", "No."], tokenized=True)[0].text == "Yes , it is ."
 
 
@@ -178,10 +184,10 @@ def test_sentences_are_split_and_edits_point_into_the_whole(scripted):
 
 
 def test_wrapped_lines_are_one_sentence_and_a_heading_gains_no_full_stop(scripted):
-    text = "a heading\nThe cat that lives in the house on the hill\n  go out at night,\n"
+    text = "a heading\nThe cat that lives approx. on top of the hill\n  go out at night,\n- an item\n"
     corrector = scripted(lambda text: text[0].upper() + text[1:].replace("go", "goes").rstrip(" ,") + " .")
     assert corrector.correct([text])[0].text == text.replace("a head", "A head").replace("go", "goes")
-    assert len(corrector.model.seen) == 2
+    assert len(corrector.model.seen) == 3
 
 
 @pytest.mark.parametrize(
@@ -217,7 +223,10 @@ def test_output_that_runs_away_or_stops_early_is_counted_and_not_used(scripted, 
     assert (result.text, result.fallbacks) == (f"{SOURCE} It goes .", 1)
 
 
-@pytest.mark.parametrize(("kind", "text"), [("english", "这家书店的书很便宜。"), ("fnlp-v1", "He go home.")])
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [("english", "这家书店的书很便宜。"), ("english", "我在 Maple Cafe 买 Latte。"), ("fnlp-v1", "He go home.")],
+)
 def test_another_language_is_counted_and_left_alone(scripted, kind, text):
     (result,) = scripted(lambda text: text[1:], kind).correct([text])
     assert (result.text, result.unreadable) == (text, 1)
@@ -232,6 +241,7 @@ def test_another_language_is_counted_and_left_alone(scripted, kind, text):
         ("english", "Run setup.py or `make all` now.", "make all", "make it all"),
         ("english", "We met Okoro in 2019 then.", "Okoro", "okra"),
         ("english", "We met Okoro in 2019 then.", "2019", "2018"),
+        ("english", "Ines has two cats.", "Ines", "She"),
         ("english", "iPhone sales fell.", "iPhone", "Phone"),
         ("english", "We met him then.", "him", "<mask>"),
         ("sentencepiece", "请看https://例子.org/学校了。", "学校", "学生"),
@@ -257,9 +267,9 @@ def test_terms_are_whole_words_and_hold_back_no_neighbour(scripted):
     assert corrected(protect="two  cat", edit_names=True) == "My friend has two cat on Tuesday."
 
 
-def test_confidence_is_the_probability_of_the_deciding_pieces(scripted):
+def test_confidence_is_the_lowest_probability_of_the_deciding_pieces(scripted):
     corrector = scripted(
-        replacing(" go ", " goes ", "days", "day"), doubts={"Ġgoes": 0.5, "Ġto": 0.8, "Ġday": 0.9, "He": 0.1}
+        replacing(" go ", " goes ", "days", "day"), doubts={"Ġgoes": 0.5, "Ġto": 0.4, "Ġday": 0.9, "He": 0.1}
     )
     text = "He go to school every days."
     assert [edit.confidence for edit in corrector.correct([text])[0].edits] == [0.4, 0.9]

@@ -4,18 +4,16 @@ import gc
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Protocol, Self
 
 import regex
 
-from ..corpus.text import is_chinese
 from ..errors import InputError
 from ..tokenization import Tokenizer
 from ..tokenization.base import UNKNOWN
-from .english import tokenized_lead
+from .english import mostly_tokenized
 from .outputs import Output, has_derailed, safe_edits
 from .protection import Protection
 from .results import Correction
@@ -57,7 +55,6 @@ class Corrector:
 
     def __init__(self, model: Decoder) -> None:
         self.model = model
-        self._lacks = cache(model.tokenizer.lacks)
 
     @classmethod
     def load(
@@ -93,21 +90,21 @@ class Corrector:
         """One correction for each text. No edit touches a term of `protect`, or a name unless `edit_names`.
 
         `tokenized` says whether English has spaces before its punctuation. By default each line shows that itself,
-        and a line without punctuation is taken to be like most of the others.
+        and a line with both kinds of punctuation, or none, is taken to be like most of the others.
         """
         if not 0 <= min_confidence <= 1:
             raise InputError(f"the minimum confidence must be from 0 to 1, not {min_confidence}")
         corrections, terms = list(map(Correction, _listed(texts))), _listed(protect)
-        usually = sum(tokenized_lead(one.source) for one in corrections) > 0 if tokenized is None else tokenized
+        usually = mostly_tokenized(one.source for one in corrections) if tokenized is None else tokenized
 
         def work() -> Iterator[tuple[Correction, Protection, View]]:
             for correction in corrections:
                 text = _SURROGATE.sub(UNKNOWN, correction.source)
-                protection = Protection(text, terms, not edit_names, self._lacks)
+                protection = Protection(text, terms, not edit_names, self.model.tokenizer)
                 for sentence in split(text, self._fits, tokenized, usually):
                     if not any(map(str.isalpha, sentence.text)):
                         continue
-                    if self._can_read(sentence.text):
+                    if self._can_read(sentence):
                         yield correction, protection, self._view(sentence)
                     else:
                         correction.unreadable += 1
@@ -123,14 +120,14 @@ class Corrector:
                     correction.edits += [edit for edit in edits if edit.confidence >= min_confidence]
         return corrections
 
-    def _can_read(self, text: str) -> bool:
+    def _can_read(self, sentence: Sentence) -> bool:
         """A tokenizer that drops spaces is one for Chinese."""
-        letters = list(filter(str.isalpha, text))
-        known = sum(map(self._lacks, letters)) <= len(letters) / 2
-        return known and (self.model.tokenizer.keeps_spaces or is_chinese([text]))
+        tokenizer, chinese = self.model.tokenizer, sentence.chinese
+        letters = [one for one in sentence.text if one.isalpha() and not (chinese and one.isascii())]
+        return (chinese or tokenizer.keeps_spaces) and sum(map(tokenizer.lacks, letters)) <= len(letters) / 2
 
     def _view(self, sentence: Sentence) -> View:
-        if is_chinese([sentence.text]):
+        if sentence.chinese:
             return View(sentence)
         return EnglishView(sentence, not sentence.tokenized and self.model.is_tokenized)
 

@@ -1,6 +1,6 @@
 """The two ways to write English: ordinary ("I don't, do you?") and tokenized ("I do n't , do you ?")."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -16,8 +16,9 @@ _TOKEN = regex.compile(
     regex.VERBOSE,
 )
 _WORD = regex.compile(rf"(?!{_CLITIC})\w")
-_MARK = rf"(?:[.,;:!?](?!\S)|{_CLITIC})"
-_APART, _ATTACHED = regex.compile(rf"(?<=\S ){_MARK}"), regex.compile(rf"(?<=\w){_MARK}")
+_APART = regex.compile(rf"(?<=\S )(?:[.,;:!?](?!\S)|{_CLITIC})")
+# An abbreviation keeps its full stop in tokenized text too, so one counts only after a longer word or at a line's end.
+_ATTACHED = regex.compile(rf"(?<=[^\s.])(?:[,;:!?](?!\S)|{_CLITIC}|(?<=\p{{Ll}}{{4}})\.(?!\S)|\.[ \t]*(?![^\r\n]))")
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 
 
@@ -39,12 +40,14 @@ def is_word(token: str) -> bool:
     return bool(_WORD.match(token))
 
 
-def tokenized_lead(text: str) -> int:
-    """How many more marks and clitics stand apart than are attached. Above 0, the text is tokenized."""
-    apart = len(_APART.findall(text))
-    # An abbreviation keeps its full stop in tokenized text too.
-    attached = sum(not (apart and mark == ".") for mark in _ATTACHED.findall(text))
-    return apart - attached
+def is_tokenized(text: str, otherwise: bool) -> bool:
+    """Whether its punctuation stands apart. If it has both kinds or none, `otherwise`."""
+    apart, attached = bool(_APART.search(text)), bool(_ATTACHED.search(text))
+    return otherwise if apart == attached else apart
+
+
+def mostly_tokenized(texts: Iterable[str]) -> bool:
+    return sum(len(_APART.findall(text)) - len(_ATTACHED.findall(text)) for text in texts) > 0
 
 
 @cache

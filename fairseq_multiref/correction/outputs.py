@@ -67,12 +67,13 @@ def _linked(edits: list[Edit], text: str) -> list[set[int]]:
 def safe_edits(view: View, output: Output, tokenizer: Tokenizer, protection: Protection) -> list[Edit]:
     """Those that `protection` allows, with offsets into the whole text.
 
-    A confidence is the probability that the model leaves the source there, writes just this, and comes back.
+    A confidence is the lowest probability among the pieces by which the model left the source and came back. On
+    CoNLL-13 this ranks edits better than their product or mean, or than scoring the output again without the edit.
     """
     sentence, text = view.sentence, view.sentence.text
     traced = [(edit, set(places)) for edit, places in trace_edits(view.shown, output.pieces, tokenizer)]
     edits = [
-        Edit(*edit, math.exp(sum(output.scores[place] for place in places))) for edit, places in view.carry_back(traced)
+        Edit(*edit, math.exp(min(output.scores[place] for place in places))) for edit, places in view.carry_back(traced)
     ]
     edits = [_keep_ending(edit, text) if sentence.unfinished and edit.end == len(text) else edit for edit in edits]
     edits = [edit for edit in edits if edit.replacement != text[edit.start : edit.end]]

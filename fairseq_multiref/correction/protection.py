@@ -1,11 +1,11 @@
 """What no edit may touch."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 from linkify_it import LinkifyIt
 
-from ..corpus.text import is_chinese
+from ..tokenization import Tokenizer
 from .results import Edit
 from .sentences import Sentence
 
@@ -22,7 +22,8 @@ _NOT_PROSE = regex.compile(
 )
 _SCHEME = regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+]*(?=://)")
 _NAME = regex.compile(rf"(?<![\w'’])(?!I\b){_LETTER}*\p{{Lu}}{_LETTER}*", regex.V1)
-_OPENING = regex.compile(r"\W*\w\p{Ll}*\b")  # a first word, which has a capital anyway
+_OPENING = regex.compile(r"\W*(\w\p{Ll}*?)(?:n['’]t)?\b")  # a first word, which has a capital anyway
+_LARGE_VOCABULARY = 20_000
 _LATIN = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
 _CHINESE = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
 _IN_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
@@ -47,18 +48,24 @@ def _occurrences(term: str, text: str) -> Iterator[Span]:
                 yield match.span()
 
 
-def _names(sentence: str) -> Iterator[Span]:
-    if is_chinese([sentence]):
-        return (match.span() for match in _LATIN.finditer(sentence))
-    opening = _OPENING.match(sentence)
-    return (match.span() for match in _NAME.finditer(sentence, opening.end() if opening else 0))
+def _is_rare(word: str, tokenizer: Tokenizer) -> bool:
+    """Only a large vocabulary can tell: it has one piece for each common word."""
+    return len(tokenizer.symbols) >= _LARGE_VOCABULARY and len(tokenizer.encode(f"a {word.lower()}")) > 2
+
+
+def _names(sentence: Sentence, tokenizer: Tokenizer) -> Iterator[Span]:
+    if sentence.chinese:
+        return (match.span() for match in _LATIN.finditer(sentence.text))
+    opening = _OPENING.match(sentence.text)
+    start = opening.end() if opening and not _is_rare(opening[1], tokenizer) else 0
+    return (match.span() for match in _NAME.finditer(sentence.text, start))
 
 
 class Protection:
     """A mark for each character of one text."""
 
-    def __init__(self, text: str, terms: Iterable[str], names: bool, lacks: Callable[[str], bool]) -> None:
-        self._marks, self._names, self._lacks = bytearray(len(text) + 1), names, lacks
+    def __init__(self, text: str, terms: Iterable[str], names: bool, tokenizer: Tokenizer) -> None:
+        self._marks, self._names, self._tokenizer = bytearray(len(text) + 1), names, tokenizer
         self._mark(match.span() for match in _NOT_PROSE.finditer(text))
         for term in terms:
             self._mark(_occurrences(term, text))
@@ -69,11 +76,11 @@ class Protection:
 
     def add(self, sentence: Sentence) -> None:
         """Mark what depends on a sentence, before asking about its edits."""
-        text = sentence.text
+        text, lacks = sentence.text, self._tokenizer.lacks
         self._mark(_addresses(text), sentence.start)
-        self._mark(((at, at + 1) for at, one in enumerate(text) if one.isalpha() and self._lacks(one)), sentence.start)
+        self._mark(((at, at + 1) for at, one in enumerate(text) if one.isalpha() and lacks(one)), sentence.start)
         if self._names:
-            self._mark(_names(text), sentence.start)
+            self._mark(_names(sentence, self._tokenizer), sentence.start)
 
     def allows(self, edit: Edit, sentence: Sentence) -> bool:
         start, end, marks = edit.start, edit.end, self._marks

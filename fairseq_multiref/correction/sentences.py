@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import regex
 import sentencex
 
-from .english import tokenized_lead
+from ..corpus.text import is_chinese
+from .english import is_tokenized
 
 LINE_END = regex.compile(r"\r\n|\r|\n")
 _WINDOW = 2000  # characters split at a time; the splitter's time grows with the square of a Chinese text's length
 _ENDED = regex.compile(r"""(?r)[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}"']*\Z""")
+_CHINESE_CLAUSE = regex.compile(r"(?s)^\P{Han}*+\p{Han}.*[，。！？；]")
 _SHORTEST_WRAPPED = 40
 _GOES_ON = regex.compile(r"[ \t]*\p{Ll}")
 _MARKERS = regex.compile(r"(?:[\s\x1c-\x1f\ufeff]|(?:[-*+•>#]+|\d{1,3}[.)]|\[[ x]\])(?=\s))*+")  # of lists and headings
-_CUTS = [regex.compile(pattern) for pattern in (r"[;:,]\s|[；：，、。！？]", r"\s", r"\X")]
+# A Latin mark may be part of an address if no space follows it, or end an abbreviation if a small letter does.
+_SURE_START = regex.compile(r"(?<=[^\s\p{ASCII}])|(?<=\s)(?!\p{Ll})")
+_CUTS = [regex.compile(pattern) for pattern in (r"[.!?]\s", r"[;:,]\s|[；：，、。！？]", r"\s", r"\X")]
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Sentence:
     """`text` starts at `start` in the user's string.
 
     `unfinished` is for a line's end with no closing mark: perhaps a heading, a list item or a wrapped line.
-    `cut_before` and `cut_after` are for the parts of a long sentence, whose ends the model takes for a sentence's.
+    `cut_before` and `cut_after` are for a part of a sentence, whose ends the model takes for a sentence's.
     """
 
     start: int
@@ -31,6 +36,11 @@ class Sentence:
     unfinished: bool = False
     cut_before: bool = False
     cut_after: bool = False
+
+    @cached_property
+    def chinese(self) -> bool:
+        """Chinese punctuation settles it, however many Latin words there are."""
+        return bool(_CHINESE_CLAUSE.search(self.text)) or is_chinese([self.text])
 
     def part(self, start: int, end: int) -> "Sentence":
         text = self.text[start:end]
@@ -55,11 +65,11 @@ def _paragraphs(text: str, tokenized: bool | None, usually: bool) -> Iterator[Se
     start = line_start = 0
     for line_end in LINE_END.finditer(text + "\n"):
         if usually or not is_wrapped(text, line_start, line_end):
-            start = _MARKERS.match(text, start, line_end.start()).end()
-            line = text[start : line_end.start()].rstrip()
-            lead = tokenized_lead(line)
-            style = tokenized if tokenized is not None else lead > 0 if lead else usually
-            yield Sentence(start, line, style, unfinished=not style and not _ENDED.match(line))
+            markers = _MARKERS.match(text, start, line_end.start())
+            line = text[markers.end() : line_end.start()].rstrip()
+            style = is_tokenized(line, usually) if tokenized is None else tokenized
+            item = bool(markers[0].strip("\ufeff").strip()) and line[:1].islower()  # goes on from the line above a list
+            yield Sentence(markers.end(), line, style, unfinished=not style and not _ENDED.match(line), cut_before=item)
             start = line_end.end()
         line_start = line_end.end()
 
@@ -74,12 +84,12 @@ def _cut(text: str, start: int, end: int) -> int:
 
 
 def _sentences(paragraph: Sentence) -> Iterator[Sentence]:
-    text, start, cut_before = paragraph.text, 0, False
+    text, start, cut_before = paragraph.text, 0, paragraph.cut_before
     while start < len(text):
         window = LINE_END.sub(lambda match: " " * len(match[0]), text[start : start + _WINDOW])
-        # One set of rules serves both languages. A Latin mark with no space after it is part of a name or address.
+        # One set of rules serves both languages.
         found = (start + boundary["start_index"] for boundary in sentencex.get_sentence_boundaries("en", window)[1:])
-        ends = [end for end in found if end > start and (text[end - 1].isspace() or not text[end - 1].isascii())]
+        ends = [end for end in found if _SURE_START.match(text, end)]
         ends += [len(text)] * (start + _WINDOW >= len(text))
         for end in ends or [_cut(text, start, start + _WINDOW)]:
             yield replace(paragraph.part(start, end), cut_before=cut_before, cut_after=not ends)

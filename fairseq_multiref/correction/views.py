@@ -48,7 +48,7 @@ class EnglishView(View):
             self._shown_spans = [(start, after - 1) for start, after in pairwise(starts)]
 
     def _groups(self, edits: list[Traced]) -> list[tuple[_Change, list[Edit]]]:
-        """Runs of edits with no untouched token between them, with the tokens that they touch."""
+        """Runs of edits that touch the same or neighbouring tokens, each with those tokens."""
         groups: list[tuple[_Change, list[Edit]]] = []
         for edit, places in edits:
             letters = "".join(self.shown[edit.start : edit.end].split())
@@ -122,10 +122,11 @@ class EnglishView(View):
         else:
             yield self._edit(change)
 
+    def _finished(self, edit: Edit) -> Edit:
+        """With the sentence's kind of apostrophe, and "doesn't" as one word."""
+        text, (start, end, new) = self.sentence.text, edit
+        tail = text[end : end + 3] if start < end and text.startswith(("n't", "n’t"), end) else ""
+        return Edit(start, end + len(tail), new.replace("'", "’" if "’" in text else "'") + tail)
+
     def carry_back(self, edits: list[Traced]) -> list[Traced]:
-        apostrophe = "’" if "’" in self.sentence.text else "'"
-        return [
-            (edit._replace(replacement=edit.replacement.replace("'", apostrophe)), change.places)
-            for change in self._changes(edits)
-            for edit in self._edits(change)
-        ]
+        return [(self._finished(edit), one.places) for one in self._changes(edits) for edit in self._edits(one)]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 UNK = "<unk>"
@@ -29,6 +30,7 @@ class Tokenizer(ABC):
 
     def __init__(self, model: str) -> None:
         self.model = model
+        self.lacks = cache(self._lacks)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self.model,)
@@ -43,7 +45,7 @@ class Tokenizer(ABC):
     def decode(self, pieces: Sequence[str]) -> str:
         return squeeze(self._decode(pieces))
 
-    def lacks(self, character: str) -> bool:
+    def _lacks(self, character: str) -> bool:
         """Whether the vocabulary has no piece for it."""
         return UNK in self.encode(character)
 

@@ -25,7 +25,7 @@ class _Pretrained(Tokenizer):
 class ByteLevelBPE(_Pretrained):
     kind = "byte-level-bpe"
 
-    def lacks(self, character: str) -> bool:
+    def _lacks(self, character: str) -> bool:
         """Any character can be spelt in bytes, but the model has then seen little of it."""
         return any(UNKNOWN in self._decode([piece]) for piece in self.encode(character))
 

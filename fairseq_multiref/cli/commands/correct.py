@@ -28,7 +28,8 @@ def _probability(text: str) -> float:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkpoint", metavar="CHECKPOINT")
-    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
+    # With nargs="?", argparse would refuse a file that follows an option.
+    parser.add_argument("file", default="-", metavar="[FILE]", help="default: standard input").required = False
     parser.add_argument("--encoding", default="utf-8", help="of the input, and of plain text output; default: utf-8")
     parser.add_argument(
         "--tokenized",
