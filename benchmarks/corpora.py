@@ -1,6 +1,7 @@
 """`multiref convert` and `stats` on a million pairs, as whole processes. With --mrgec, the authors' cleaning too."""
 
 import argparse
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -19,13 +20,17 @@ def row(work: str, run: Run) -> dict[str, object]:
 
 def run(args: argparse.Namespace, scratch: Path) -> None:
     corpus, listed, out = scratch / "data.train", scratch / "filter_sentences.txt", scratch / "out.jsonl"
-    write_lines(corpus, (f"1\t1\t{source}\t{text}" for source, text in spliced(real_pairs(args.data), PAIRS, seed=0)))
+    pairs, document = list(spliced(real_pairs(args.data), PAIRS, seed=0)), scratch / "corpus.json"
+    write_lines(corpus, (f"1\t1\t{source}\t{text}" for source, text in pairs))
+    entries = [{"id": number, "sentence": source, "answers": [text]} for number, (source, text) in enumerate(pairs)]
+    document.write_text(json.dumps(entries, ensure_ascii=False, indent=2))
     shutil.copy(args.data / "mucgec" / listed.name, listed)
     convert = [BIN / "multiref", "convert"]
     cleaning = ["--clean", "lang8", "--exclude", listed]
     rows = [
         row("`convert`, Lang-8 to JSON Lines", measure(*convert, corpus, "-o", out)),
         row("`stats` of that JSON Lines file", measure(BIN / "multiref", "stats", out)),
+        row("`convert --clean lang8 --exclude`, from indented JSON", measure(*convert, document, "-o", out, *cleaning)),
         row("`convert --clean lang8 --exclude`", measure(*convert, corpus, "-o", out, *cleaning)),
     ]
     if args.mrgec:

@@ -4,7 +4,7 @@ import io
 import shutil
 import tempfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -28,13 +28,13 @@ def _decode_lines(data: bytes, path: str | Path, encoding: str | None) -> list[s
         encoding = encoding or _detect(data)["encoding"]
         if encoding is None:
             raise InputError(f"{path}: not a text file")
-        data.decode(encoding)  # as a whole, so that an error has its place in the file
+        data = data.decode(encoding).encode()  # UTF-8 takes far less memory than one long str
     except LookupError:
         raise InputError(f"{path}: unknown encoding {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not valid {encoding}; mend the file or give --encoding") from None
-    return [line.removesuffix("\n").lstrip("\ufeff") for line in io.TextIOWrapper(io.BytesIO(data), encoding)]
+    return [line.removesuffix("\n").lstrip("\ufeff") for line in io.TextIOWrapper(io.BytesIO(data), "utf-8")]
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
@@ -68,11 +68,12 @@ def refuse_overwriting(inputs: Iterable[str | Path | None], outputs: Iterable[Pa
             raise InputError(f"{path} {'holds' if path.is_dir() else 'is'} an input, and won't be overwritten")
 
 
-def check_folder(folder: Path, own_files: Collection[str], overwrite: bool) -> None:
-    """Before a folder of results is replaced. `own_files` are glob patterns of what the command writes."""
+def check_folder(folder: Path, own_files: Sequence[str], overwrite: bool) -> None:
+    """Before a folder of results is replaced. `own_files` match what the command writes, the first always."""
     paths = sorted(folder.iterdir()) if folder.exists() else []
-    if foreign := [path.name for path in paths if not any(map(path.match, own_files))]:
-        raise InputError(f"{folder} holds {foreign[0]}, which this command doesn't write; choose another --out")
+    ours = folder / own_files[0] in paths
+    if foreign := [path.name for path in paths if not (ours and any(map(path.match, own_files)))]:
+        raise InputError(f"{folder} holds {foreign[0]}, which this command didn't write; choose another --out")
     if paths and not overwrite:
         raise InputError(f"{folder} holds earlier results; give --overwrite to replace them")
 

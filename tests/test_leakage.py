@@ -150,6 +150,9 @@ def test_a_report_writes_no_corpus_and_nothing_is_replaced_unasked(tmp_path, lin
     run(*line, "--overwrite", "--threshold", 0.6, check=False).refuses("above 1")
     (tmp_path / "out" / "notes").touch()
     run(*line, "--overwrite", check=False).refuses("notes")
+    for name in ("notes", "pairs.tsv"):
+        (tmp_path / "out" / name).unlink()
+    run(*line, "--overwrite", check=False).refuses("didn't write")
 
 
 @pytest.mark.skipif("FCGEC_VALID" not in os.environ, reason="set FCGEC_VALID to FCGEC's own FCGEC_valid.json")

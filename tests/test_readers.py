@@ -98,6 +98,11 @@ def test_any_text_reads_back(tmp_path, format, rows):
     assert read(tmp_path / "corpus", WRITERS[format](rows)) == rows
 
 
+def test_an_encoding_that_is_named_is_used(tmp_path):
+    (tmp_path / "corpus").write_bytes(WRITERS["para"](ROWS).encode("utf-16")[2:])
+    assert [(one.source, one.references) for one in read_corpus(tmp_path / "corpus", encoding="utf-16")] == ROWS
+
+
 def test_markers_never_become_targets(tmp_path):
     text = "id\tsource\treference\n1\t好。\t没有错误\n2\t坏\t无法标注\n3\t去了\t句意不明\t他去了\t[缺失成分]去了\t\n"
     assert read(tmp_path / "corpus", text) == [("好。", ("好。",)), ("坏", ()), ("去了", ("他去了",))]

@@ -71,7 +71,7 @@ def read_corpus(
     """Every record, in order, of a file, a zip archive's files, or line-aligned files named as `SOURCE,REF0,...`."""
     name = str(name)
     if "," in name and not os.path.exists(name):
-        return read_aligned(name.split(","), encoding)
+        return read_aligned(name.removesuffix(",").split(","), encoding)
     files = read_zipped_lines(name, encoding) if name.lower().endswith(".zip") else {name: read_lines(name, encoding)}
     records = [record for part, lines in files.items() for record in read_records(lines, part, format, fields)]
     if not records:

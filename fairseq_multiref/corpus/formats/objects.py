@@ -99,7 +99,7 @@ def _records(entries: Iterable[Entry], fields: Fields) -> Iterator[Record]:
 
 
 def read_json(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
-    return _records(_entries(parse_json("\n".join(lines), name), name), fields)
+    return _records(_entries(parse_json("\n".join(map(str.strip, lines)), name), name), fields)
 
 
 def read_json_lines(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
