@@ -124,7 +124,7 @@ def memory_row(model: str, checkpoint: Path, name: str, text: str, scratch: Path
     (scratch / "input").write_text(text + "\n")
     done = measure(*CORRECT, checkpoint, scratch / "input")
     print(done.output.splitlines()[-1], flush=True)
-    return {"Model": model, "Input": name, "Seconds": f"{done.seconds:.0f}", "Peak MB": f"{done.peak_mb:.0f}"}
+    return {"Model": model, "Input": name, "Peak MB": f"{done.peak_mb:.0f}"}
 
 
 def memory_cases(args: Namespace, scratch: Path) -> list[tuple[str, Path, str, str]]:

@@ -108,6 +108,17 @@ def test_blocks_are_whole_lines_however_the_bytes_arrive(text, encoding, kind):
     assert [line for block in blocks for line in block.splitlines(True)] == text.splitlines(True)
 
 
+@pytest.mark.parametrize("size", [255, 256, 257, 1024])
+def test_a_line_on_an_open_pipe_is_not_kept_waiting(size):
+    line, (output, feed) = "a" * (size - 1) + "\n", os.pipe()
+    os.set_blocking(output, False)  # so that a read which would wait ends the stream
+    with open(output, "rb") as stream, open(feed, "wb", buffering=0) as writer:
+        blocks = streams.read_blocks(stream, "in", "utf-8")
+        for _ in range(2):
+            writer.write(line.encode())
+            assert next(blocks) == line
+
+
 def test_a_files_blocks_keep_wrapped_sentences_whole():
     for shift in range(64):
         text = "." * shift + "\n" + ("A line " * 7 + "\n" + "and more " * 7 + "\n" + "and the end.\n") * 30
@@ -168,6 +179,7 @@ def test_a_wrong_checkpoint_is_named_in_one_line(toy_model, tmp_path):
 
 def test_wrong_options_are_refused(toy_model):
     correct(toy_model, "absent.txt", check=False).refuses("absent.txt: No such file")
+    correct(toy_model, "--protect", "absent.txt", check=False).refuses("absent.txt: no such file")
     correct(toy_model, "--encoding", "klingon", check=False).refuses("unknown encoding")
     correct(toy_model, "--min-confidence", 50, check=False).refuses("from 0 to 1")
     for options, cause in [

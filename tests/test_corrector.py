@@ -246,6 +246,7 @@ def test_another_language_is_counted_and_left_alone(scripted, kind, text):
         ("english", "We met him then.", "him", "<mask>"),
         ("sentencepiece", "请看https://例子.org/学校了。", "学校", "学生"),
         ("fnlp-v1", "我的邮箱是cat@example.org谢谢你们大家。", "cat", "cats"),
+        ("fnlp-v1", "请看第2和3章的内容。", "和", ""),
         ("fnlp-v1", "我在Maple Cafe买了书。", "Cafe", "coffee"),
     ],
 )

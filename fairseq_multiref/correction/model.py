@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from fairseq.data.data_utils import batch_by_size, collate_tokens
 
 from ..decoding.levels import at_levels
@@ -61,10 +62,9 @@ class Model:
         targets, shifted = self._padded(_PROBE[1:]), self._padded(_PROBE[1:], move_eos_to_beginning=True)
         model = self._models[0]
         scores = model.get_normalized_probs(model(**inputs, prev_output_tokens=shifted), log_probs=True)
-        apart, attached = (
-            scores.gather(2, targets[:, :, None])[:, :, 0] * (targets != self._vocabulary.target.pad())
-        ).sum(1)
-        return bool(apart > attached + 0.01)
+        pad = self._vocabulary.target.pad()
+        apart, attached = F.nll_loss(scores.transpose(1, 2), targets, ignore_index=pad, reduction="none").sum(1)
+        return bool(apart < attached)
 
     def _output(self, hypothesis: dict[str, Any]) -> Output:
         tokens, (*scores, last) = hypothesis["tokens"].tolist(), hypothesis["positional_scores"].tolist()

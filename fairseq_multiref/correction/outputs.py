@@ -9,14 +9,16 @@ import regex
 
 from ..tokenization import Tokenizer
 from ..tokenization.base import UNKNOWN
-from ..tokenization.restore import trace_edits
+from ..tokenization.restore import LETTER, trace_edits
 from .protection import Protection
 from .results import Edit
+from .sentences import Sentence
 from .views import View
 
 MOST_WORDS = 8  # that an output may gain or lose
-_WORD = regex.compile(rf"[\p{{L}}\p{{N}}\p{{M}}--\p{{Han}}]+|[\p{{Han}}{UNKNOWN}]", regex.V1)
+_WORD = regex.compile(rf"{LETTER}+|[\p{{Han}}{UNKNOWN}]", regex.V1)
 _MARK = regex.compile(rf"{_WORD.pattern}|\S", regex.V1)
+_CAPITALISED = regex.compile(r"(?!I\b)\p{Lu}(?!\p{Lu})")
 _CLOSING = regex.compile(r"(?r)[\s\p{Terminal_Punctuation}]*\Z")
 
 
@@ -44,10 +46,14 @@ def has_derailed(source: str, output: str) -> bool:
     return grew or stuck or shrank or broke_off
 
 
-def _keep_ending(edit: Edit, text: str) -> Edit:
-    """The edit of a line's last words, without a change to its closing punctuation."""
-    old, new = text[edit.start : edit.end], edit.replacement
-    return edit._replace(replacement=new[: _CLOSING.match(new).start()] + _CLOSING.match(old)[0])
+def _keep_form(edit: Edit, sentence: Sentence) -> Edit:
+    """A model makes a sentence of anything. A list item gains no capital, and a heading no full stop."""
+    new = edit.replacement
+    if sentence.small_item and edit.start == 0 and _CAPITALISED.match(new):
+        new = new[0].lower() + new[1:]
+    if sentence.unfinished and edit.end == len(sentence.text):
+        new = new[: _CLOSING.match(new).start()] + _CLOSING.match(sentence.text[edit.start :])[0]
+    return edit._replace(replacement=new)
 
 
 def _linked(edits: list[Edit], text: str) -> list[set[int]]:
@@ -75,7 +81,7 @@ def safe_edits(view: View, output: Output, tokenizer: Tokenizer, protection: Pro
     edits = [
         Edit(*edit, math.exp(min(output.scores[place] for place in places))) for edit, places in view.carry_back(traced)
     ]
-    edits = [_keep_ending(edit, text) if sentence.unfinished and edit.end == len(text) else edit for edit in edits]
+    edits = [_keep_form(edit, sentence) for edit in edits]
     edits = [edit for edit in edits if edit.replacement != text[edit.start : edit.end]]
     if edits:
         protection.add(sentence)

@@ -6,27 +6,27 @@ import regex
 from linkify_it import LinkifyIt
 
 from ..tokenization import Tokenizer
+from ..tokenization.restore import LETTER
 from .results import Edit
 from .sentences import Sentence
 
-_LETTER = r"[\p{L}\p{N}\p{M}--\p{Han}]"
 # Neither changed nor written: a corrector has no business with them.
 _NOT_PROSE = regex.compile(
     r"""</?\w[^<>\n]{0,200}> | \[[A-Z]+\] | `[^`\n]{1,200}` | \]\([^()\s]{1,200}\)  # tags, code and link targets
     | ://[^\s，。；！？、（）“”《》]+  # the rest of a URL, whatever its scheme and script
     | (?<![\w\-&&\p{ASCII}])[\w\-&&\p{ASCII}]++(?:\.[a-z][\w&&\p{ASCII}]*+)+  # hosts, files and dotted names
-    | [\p{N}\p{S}\p{C}\p{Variation_Selector}\p{Me}\#*_@&%\\]  # figures, emoji and markup
+    | [\p{N}\p{S}\p{C}\p{Variation_Selector}\p{Me}\#*_@&%/\\]  # figures, emoji and markup
     | [\p{Ps}\p{Pe}"“”—–…]  # brackets, quotes and dashes, which corpora lack or spell otherwise
     | \s{2,} | [^\S\ ]  # any whitespace but a single space""",
     regex.VERBOSE | regex.V1,
 )
 _SCHEME = regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+]*(?=://)")
-_NAME = regex.compile(rf"(?<![\w'’])(?!I\b){_LETTER}*\p{{Lu}}{_LETTER}*", regex.V1)
+_NAME = regex.compile(rf"(?<![\w'’])(?!I\b){LETTER}*\p{{Lu}}{LETTER}*", regex.V1)
 _OPENING = regex.compile(r"\W*(\w\p{Ll}*?)(?:n['’]t)?\b")  # a first word, which has a capital anyway
 _LARGE_VOCABULARY = 20_000
 _LATIN = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
 _CHINESE = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
-_IN_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
+_IN_WORD = regex.compile(rf"(?<={LETTER}){LETTER}", regex.V1)
 _links = LinkifyIt(options={"fuzzy_link": True})
 
 Span = tuple[int, int]
@@ -34,7 +34,7 @@ Span = tuple[int, int]
 
 def _addresses(text: str) -> Iterator[Span]:
     yield from (match.span() for match in _SCHEME.finditer(text))
-    if "@" in text or "/" in text:  # the finder is slow, and a bare host is a dotted name
+    if "@" in text or "/" in text:  # the finder is slow, and a bare host is marked as a dotted name
         # It expects a space before an address, which Chinese doesn't have.
         yield from ((link.index, link.last_index) for link in _links.match(_CHINESE.sub(" ", text)) or ())
 
@@ -87,5 +87,6 @@ class Protection:
         at_cut = (sentence.cut_before and start == sentence.start) or (
             sentence.cut_after and end == sentence.start + len(sentence.text)
         )
-        inside = any(marks[start:end]) if start < end else marks[start - 1] and marks[start]
-        return not (at_cut or inside or _NOT_PROSE.search(edit.replacement))
+        # Between two marked characters, an insertion would split something, and a deletion join two figures or names.
+        between = marks[start - 1] and marks[end] and (start == end or not edit.replacement)
+        return not (at_cut or between or any(marks[start:end]) or _NOT_PROSE.search(edit.replacement))

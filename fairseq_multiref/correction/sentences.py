@@ -27,6 +27,7 @@ class Sentence:
     """`text` starts at `start` in the user's string.
 
     `unfinished` is for a line's end with no closing mark: perhaps a heading, a list item or a wrapped line.
+    `small_item` is for a list item that starts with a small letter.
     `cut_before` and `cut_after` are for a part of a sentence, whose ends the model takes for a sentence's.
     """
 
@@ -34,6 +35,7 @@ class Sentence:
     text: str
     tokenized: bool = False
     unfinished: bool = False
+    small_item: bool = False
     cut_before: bool = False
     cut_after: bool = False
 
@@ -49,6 +51,7 @@ class Sentence:
             start=self.start + start + len(text) - len(text.lstrip()),
             text=text.strip(),
             unfinished=self.unfinished and end == len(self.text),
+            small_item=self.small_item and start == 0,
             cut_before=self.cut_before and start == 0,
             cut_after=self.cut_after and end == len(self.text),
         )
@@ -68,8 +71,8 @@ def _paragraphs(text: str, tokenized: bool | None, usually: bool) -> Iterator[Se
             markers = _MARKERS.match(text, start, line_end.start())
             line = text[markers.end() : line_end.start()].rstrip()
             style = is_tokenized(line, usually) if tokenized is None else tokenized
-            item = bool(markers[0].strip("\ufeff").strip()) and line[:1].islower()  # goes on from the line above a list
-            yield Sentence(markers.end(), line, style, unfinished=not style and not _ENDED.match(line), cut_before=item)
+            item = bool(markers[0].strip("\ufeff").strip()) and line[:1].islower()
+            yield Sentence(markers.end(), line, style, unfinished=not style and not _ENDED.match(line), small_item=item)
             start = line_end.end()
         line_start = line_end.end()
 
@@ -84,7 +87,7 @@ def _cut(text: str, start: int, end: int) -> int:
 
 
 def _sentences(paragraph: Sentence) -> Iterator[Sentence]:
-    text, start, cut_before = paragraph.text, 0, paragraph.cut_before
+    text, start, cut_before = paragraph.text, 0, False
     while start < len(text):
         window = LINE_END.sub(lambda match: " " * len(match[0]), text[start : start + _WINDOW])
         # One set of rules serves both languages.

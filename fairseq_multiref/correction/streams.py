@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import select
 from collections.abc import Iterator
 
 from ..errors import InputError
@@ -31,7 +32,8 @@ def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator
 
     while not ended:
         data = stream.read1(size)
-        ended, more_waits, size = not data, len(data) == size, min(4 * size, _LARGEST_READ)
+        more_waits = len(data) == size and (stream.seekable() or bool(select.select([stream], [], [], 0)[0]))
+        ended, size = not data, min(4 * size, _LARGEST_READ)
         try:
             text = decoder.decode(data, final=ended)
         except UnicodeError as error:

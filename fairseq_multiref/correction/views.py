@@ -12,7 +12,6 @@ from . import english
 from .sentences import Sentence
 
 Traced = tuple[Edit, set[int]]  # an edit, and the places in the model's output that decided it
-_JOINERS = {"-", "/"}  # some corpora set these apart
 
 
 class View:
@@ -92,7 +91,7 @@ class EnglishView(View):
             return [0 < at < len(tokens) for at in range(start, after + 1)]
         spaces = [*english.spaces_before(tokens), False]
         for at in range(max(start, 1), min(after, len(tokens) - 1)):
-            if tokens[at] in _JOINERS and tokens[at] not in old[start:end]:
+            if tokens[at] == "-" and "-" not in old[start:end]:  # a hyphen, which some corpora set apart
                 spaces[at] = spaces[at + 1] = False
         # Next to punctuation that stays, a word is spaced as the word before it in that place was.
         for gap, old_gap, mark, word in ((start, start, -1, 0), (after, end, 0, -1)):

@@ -15,7 +15,8 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from .base import UNKNOWN, Tokenizer, squeeze
 
-_UNIT = regex.compile(r"[\p{L}\p{N}\p{M}--\p{Han}]+|.", regex.V1 | regex.DOTALL)
+LETTER = r"[\p{L}\p{N}\p{M}--\p{Han}]"  # of a word. Each Chinese character is a word by itself.
+_UNIT = regex.compile(rf"{LETTER}+|.", regex.V1 | regex.DOTALL)
 _SQUEEZED_CHARACTER = regex.compile(r"[\s\x1c-\x1f]+|.", regex.DOTALL)  # whitespace as str.split has it
 
 

@@ -62,9 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _terms(given: list[str]) -> list[str]:
     terms = list(given)
-    for name in filter(os.path.isfile, given):
-        terms += (listed := [line for line in read_lines(name) if line.strip()])
-        logger.info(f"protecting {len(listed):,} terms from {name}")
+    for name in given:
+        if os.path.exists(name) and not os.path.isdir(name):
+            terms += (listed := [line for line in read_lines(name) if line.strip()])
+            logger.info(f"protecting {len(listed):,} terms from {name}")
+        elif name.endswith(".txt"):  # a mistyped list would protect nothing
+            raise InputError(f"--protect {name}: no such file; a name like that is never edited anyway")
     return terms
 
 
@@ -107,6 +110,9 @@ def run(args: argparse.Namespace) -> None:
     _check_streams(args, stream.fileno())
     terms, formatted, typed = _terms(args.protect), _formatter(args.form, args.encoding), stream.isatty()
     options = {key: getattr(args, key) for key in ("device", "precision", "beam", "edit_level", "rerank", "rerank_lm")}
+    # torch keeps the kernels for 1,024 shapes of matrix, and batches of text go on giving new shapes for megabytes.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "256")
     corrector = Corrector.load(args.checkpoint, **options)
     gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
 
