@@ -13,7 +13,7 @@ from fairseq_multiref.data.vocabulary import Vocabulary
 
 @dataclass
 class Bins:
-    """`sources` is the stock data-bin's input: pieces that start with <s>, which the plugin adds by itself."""
+    """`sources` is the stock data-bin's input: pieces that start with <s> and any level, which the plugin adds."""
 
     folder: Path
     sources: Path
@@ -32,7 +32,8 @@ def make_bins(records: Sequence[Record], split: str, vocabulary: Vocabulary, fol
     write_data_bin({split: records}, vocabulary, folder / "ours")
     pairs = [(record.source, target) for record in records for target in record.targets or [record.source]]
     for lang, texts in zip(("src", "tgt"), zip(*pairs, strict=True), strict=True):
-        lines = (" ".join(["<s>", *vocabulary.tokenizer.encode(text)]) + "\n" for text in texts)
+        level = [vocabulary.levels.symbols[vocabulary.default_level - 1]] if vocabulary.levels and lang == "src" else []
+        lines = (" ".join(["<s>", *level, *vocabulary.tokenizer.encode(text)]) + "\n" for text in texts)
         (folder / f"text.{lang}").write_text("".join(lines))
     flags = ["-s", "src", "-t", "tgt", "--joined-dictionary", "--srcdict", folder / "ours" / "dict.src.txt"]
     measure(BIN / "fairseq-preprocess", *flags, f"--{split}pref", folder / "text", "--destdir", folder / "stock")

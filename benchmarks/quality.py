@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from common import measure, publish
-from decoding import BATCH_TOKENS, outputs, rate
+from decoding import BATCH_TOKENS, outputs
 from inputs import make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
@@ -35,14 +35,13 @@ def run(args: Namespace, scratch: Path) -> None:
         ]
         done = measure(*bins.ours("fairseq-generate"), *flags)
         beam = beam or outputs(done)
-        (scratch / "log").write_text(done.output)
-        score = Scorer(gold, "conll14").score(read_hypotheses(scratch / "log", len(gold)))
+        (scratch / name).write_text(done.output)
+        score = Scorer(gold, "conll14").score(read_hypotheses(scratch / name, len(gold)))
         rows.append(
             {
                 "Search": name,
                 "Same output": f"{len(outputs(done).items() & beam.items()) / len(gold):.1%}",
                 "F0.5": f"{100 * score.values['f']:.2f}",
-                "Sentences/s": f"{rate(done):.2f}",
             }
         )
     publish("quality", rows)

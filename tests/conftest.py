@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from importlib.util import find_spec
 
 import pytest
 from commands import ROOT, run, train
@@ -37,6 +38,12 @@ def hub():
             unavailable(f"can't download {name}")
 
     return download
+
+
+@pytest.fixture(scope="session")
+def kenlm():
+    if not find_spec("kenlm"):
+        unavailable("needs the kenlm package")
 
 
 def write_jsonl(path, rows):

@@ -52,6 +52,8 @@ def test_each_rule_alone(rule, before, after):
 
 def test_the_length_limit_counts_words_or_characters():
     english = [Record("1", "a b c", ("a b", "a b c d")), Record("2", "a b c d", ("a",))]
+    rewritten = Record("1", "a b c d", ("a x y z", "a b x y"))
+    assert clean([rewritten], [], max_edit_rate=0.5)[0] == [Record("1", "a b c d", ("a b x y",))]
     assert clean(english, [], max_length=3)[0] == [Record("1", "a b c", ("a b",))]
     assert clean([KEPT, Record("1", "好 的", ("好",))], [], max_length=2)[0] == [Record("1", "好 的", ("好",))]
 

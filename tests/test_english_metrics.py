@@ -26,7 +26,9 @@ def test_maxmatch_counts_on_every_sentence(shared, monkeypatch, system, listed_n
     ours = []
     for line, (record, text) in enumerate(zip(gold, hypotheses.texts, strict=True), 1):
         edits = counting.gold_edits(record_block(record))
-        counts = counting.sentence_counts(record.source.split(), text.split(), list(edits.values()))
+        counts = [
+            one.counts for one in counting.sentence_matches(record.source.split(), text.split(), [*edits.values()])
+        ]
         ours += [[line, annotator, tp, tp + fp, tp + fn] for annotator, (tp, fp, fn) in zip(edits, counts, strict=True)]
     assert ours == [list(map(int, row[:2] + row[3:6])) for row in official]
     score = Scorer(gold, "conll14").score(hypotheses)
@@ -64,7 +66,7 @@ def test_both_path_searches_reach_the_hypothesis_with_as_many_matches(source, hy
         for (start, first), (end, last) in reversed(arcs):
             tokens[start:end] = hypothesis[first:last]
         assert tokens == hypothesis
-    assert counting.count(lattice, found[0], gold).tp == counting.count(lattice, found[1], gold).tp
+    assert len(counting.match(lattice, found[0], gold).made) == len(counting.match(lattice, found[1], gold).made)
 
 
 def test_gleu_on_jfleg(shared):
@@ -93,3 +95,11 @@ def test_errant_extraction():
     pytest.importorskip("en_core_web_sm", reason="needs spaCy's English model")
     scorer = Scorer([Record("1", "He go to school by the bus .", ("He goes to school by bus .",))], "errant")
     assert scorer.score(["He goes to school by the bus ."]).types == {"R:VERB:SVA": (1, 0, 0), "U:DET": (0, 0, 1)}
+
+
+def test_maxmatch_counts_the_gold_edits_of_each_type(shared):
+    gold = read_corpus(shared / "data" / "conll14" / "official-2014.combined.m2")
+    score = Scorer(gold, "conll14").score(read_hypotheses(shared / "data/conll14/systems/T5-11B.txt", len(gold)))
+    tp, _, fn = map(sum, zip(*score.types.values(), strict=True))
+    assert (tp, fn) == (score.values["tp"], score.values["fn"])
+    assert score.types["SVA"].ratios(1)[1] > 2 * score.types["Wci"].ratios(1)[1] > 0

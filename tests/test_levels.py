@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from itertools import combinations, pairwise
 
@@ -12,6 +13,7 @@ from commands import fairseq, run, train
 from conftest import TOY_TRAINING, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
+from language_model import write_arpa
 
 from fairseq_multiref.checkpoints import read_checkpoint
 from fairseq_multiref.corpus.levels import Levels, find_cutoffs
@@ -183,6 +185,27 @@ def test_all_candidates_are_written_and_softmax_takes_the_likeliest(data, model,
         assert printed[3 * number : 3 * number + 3] == [
             one["text"] for one in sorted(leaders, key=lambda one: -one["score"])
         ]
+
+
+@pytest.mark.parametrize(("threshold", "level"), [(0.5, 2), (0.9, 1), (1, 0)])
+def test_consensus_keeps_the_edits_that_enough_levels_make(data, model, threshold, level):
+    """At level 0 no level wrote the output, so the model scores it apart."""
+    flags = ["--search", "guided", "--rerank", "consensus", "--consensus-threshold", threshold]
+    result = generate(data, model, *flags)
+    apart = [at for at, source in enumerate(DEV) if not re.search("[甲乙丙]{2}", source)]  # neighbours are one edit
+    assert apart and [result.lines("D")[at] for at in apart] == [mend(DEV[at], level) for at in apart]
+    assert {len(line.split()) for line in result.lines("P")} == {7}
+
+
+@pytest.mark.parametrize("level", [1, 2])
+def test_the_language_model_takes_what_it_was_trained_on(data, model, kenlm, tmp_path, level):
+    arpa = write_arpa(tmp_path / "model.arpa", (mend(source, level) for source in sources(3000, seed=2)))
+    flags = ["--beam", 1, "--rerank", "lm", "--rerank-lm", arpa]
+    assert generate(data, model, *flags).lines("D") == [mend(source, level) for source in DEV]
+
+
+def test_a_file_that_is_no_language_model_is_refused(data, model, kenlm):
+    generate(data, model, "--rerank", "lm", "--rerank-lm", model, check=False).refuses("not a whole KenLM model")
 
 
 @pytest.mark.parametrize(

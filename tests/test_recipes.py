@@ -132,7 +132,7 @@ def english_inputs(folder):
     return [*inputs, "--jfleg", folder / "jfleg", "--train", m2(folder / "train.m2", train), "--processes", 1]
 
 
-def test_edit_rate_with_the_convolutional_model(folder):
+def test_edit_rate_with_the_convolutional_model(folder, kenlm):
     clean = [one.targets[0] for one in sample("english", "train", 30)]
     inputs = ["--clean-text", write(folder / "news", clean), "--lm", write_arpa(folder / "lm", map(str.split, clean))]
     settings = """

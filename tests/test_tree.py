@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fairseq_multiref.criterions.tree import prefix_tree
 from fairseq_multiref.decoding.generator import top_choices
-from fairseq_multiref.tree import attention
+from fairseq_multiref.tree import attention, trainable
 from fairseq_multiref.tree.dropout import dropout
 from fairseq_multiref.tree.kernels import Frozen
 from fairseq_multiref.tree.network import is_supported
@@ -32,7 +32,8 @@ def test_each_distinct_prefix_is_one_node(rows):
 @pytest.mark.parametrize("flags", ["", "--no-token-positional-embeddings", "--share-all-embeddings --sentence-avg"])
 @pytest.mark.parametrize("criterion", ["multiref_avg", "multiref_min"])
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("bf16", 0.05)])
-def test_gradients_equal_the_plain_paths(english, flags, criterion, precision, tolerance):
+def test_gradients_equal_the_plain_paths(english, flags, criterion, precision, tolerance, monkeypatch):
+    monkeypatch.setattr(trainable, "_CPU_COLUMNS", 128)  # so that the output layer's gradient has several parts
     found = []
     for path in (["--precision", precision], ["--plain-path"]):
         task, model, loss = build(english, *flags.split(), *path, criterion=criterion)
@@ -79,6 +80,9 @@ def test_dropout_keeps_its_share_and_follows_the_seed():
     assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.01, abs=0.002)
     torch.manual_seed(0)
     assert dropout(torch.ones(333, 301), 0.1).equal(first)
+    x, outer = torch.rand(50, requires_grad=True), torch.rand(50)
+    y = dropout(x, 0.5)
+    torch.testing.assert_close(torch.autograd.grad(y, x, outer)[0], outer * y / x)
 
 
 @pytest.mark.parametrize("mask", [None, torch.tensor([True, False, True, True]).expand(2, 1, 1, 4)])

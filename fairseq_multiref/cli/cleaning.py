@@ -29,17 +29,18 @@ def add_cleaning(parser: argparse.ArgumentParser, description: str) -> None:
     shorthand("--changed-only", const="unchanged", help="drop references that equal their source")
     group.add_argument("--exclude", action="append", default=[], metavar="FILE", help="drop this corpus's sources")
     group.add_argument("--max-length", type=positive, metavar="N", help="in words, or characters for Chinese")
+    group.add_argument("--max-edit-rate", type=float, metavar="RATE", help="drop references that change more")
 
 
 def asks_for_cleaning(args: argparse.Namespace) -> bool:
-    return bool(args.clean or args.exclude or args.max_length)
+    return bool(args.clean or args.exclude or args.max_length or args.max_edit_rate is not None)
 
 
 def cleaned(records: list[Record], args: argparse.Namespace) -> tuple[list[Record], list[Step]]:
     if LANG8 in args.clean and not args.exclude:
         logger.warning("MuCGEC's rules, and the paper's, also need --exclude filter_sentences.txt from its repository")
     excluded = [record.source for name in args.exclude for record in read_corpus(name)]
-    return clean(records, args.clean, excluded, args.max_length)
+    return clean(records, args.clean, excluded, args.max_length, args.max_edit_rate)
 
 
 def print_steps(steps: Sequence[Step], left: Sequence[Record]) -> None:

@@ -2,17 +2,19 @@
 
 import ctypes
 import math
+import os
 import platform
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from fairseq.optim.adam import Adam
+from fairseq.trainer import Trainer
 from torch.optim.adamw import adamw
 
 from .patching import wrap
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
 
 
 @torch.no_grad()
@@ -52,14 +54,31 @@ def _fused_step(original: Callable[..., Any], optimizer: Any, closure: Any = Non
     return None
 
 
+def _mallopt(option: int, value: int) -> bool:
+    """Whether it was set. With a GPU, the tensors are elsewhere."""
+    applies = platform.libc_ver()[0] == "glibc" and not torch.cuda.is_available()
+    return applies and bool(ctypes.CDLL(None).mallopt(option, value))
+
+
 def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the kernel, and the next one then faults in page by page."""
-    if platform.libc_ver()[0] == "glibc" and not torch.cuda.is_available():
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    _mallopt(_M_MMAP_MAX, 0)
+    _mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def _limit_fragments(original: Callable[..., Any], *arguments: Any, **named: Any) -> None:
+    """Each batch has new shapes, and oneDNN's kernels for the old ones would split the kept memory into pieces.
+
+    The logits, which seldom fit a piece, are mapped apart rather than added to the heap.
+    """
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
+    if _mallopt(_M_MMAP_THRESHOLD, 2**28):
+        _mallopt(_M_MMAP_MAX, 2**16)
+    original(*arguments, **named)
 
 
 def install() -> None:
     wrap(Adam, "step", _fused_step)
+    wrap(Trainer, "__init__", _limit_fragments)
     _keep_freed_memory()

@@ -8,7 +8,7 @@ from operator import is_not
 from ..errors import InputError
 from .progress import progress
 from .records import Record
-from .rules import MARKERS, RULES, Rule, exclusion, length_limit
+from .rules import MARKERS, RULES, Rule, exclusion, length_limit, rate_limit
 from .text import is_chinese
 
 LANG8 = "lang8"
@@ -71,13 +71,18 @@ def _apply(rule: Rule, records: Sequence[Record], step: Step) -> list[Record]:
 
 
 def clean(
-    records: list[Record], names: Collection[str], excluded: Collection[str] = (), max_length: int | None = None
+    records: list[Record],
+    names: Collection[str],
+    excluded: Collection[str] = (),
+    max_length: int | None = None,
+    max_edit_rate: float | None = None,
 ) -> tuple[list[Record], list[Step]]:
     """`names` are among NAMES, in any order. Gives the records that are left, and a step for each rule."""
     chinese = is_chinese(record.source for record in records)
     rules = {"exclude": exclusion(excluded)} if excluded else {}
     rules |= {name: rule for name, rule in RULES.items() if name in names or LANG8 in names}
     rules |= {"max-length": length_limit(max_length, chinese)} if max_length else {}
+    rules |= {"max-edit-rate": rate_limit(max_edit_rate, chinese)} if max_edit_rate is not None else {}
     if not chinese and (harmful := [name for name, rule in rules.items() if rule.chinese]):
         raise InputError(f"the cleaning rule {harmful[0]!r} is for Chinese, and this corpus is not Chinese")
     if any(rule.reads_references for rule in rules.values()):

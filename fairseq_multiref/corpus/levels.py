@@ -15,11 +15,6 @@ from .text import edit_rate, is_chinese
 MAX_LEVELS = 20
 
 
-def units(text: str, chinese: bool) -> list[str]:
-    """What an edit rate counts."""
-    return list("".join(text.split())) if chinese else text.split()
-
-
 def edit_rates(records: Iterable[Record], chinese: bool) -> list[float]:
     """Of each source with each of its distinct references."""
     return [edit_rate(one.source, target, chinese) for one in records for target in dict.fromkeys(one.targets)]

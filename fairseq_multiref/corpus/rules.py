@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from .records import Record
-from .text import to_simplified, units
+from .text import edit_rate, to_simplified, units
 
 MOST_RATIO = 1.5
 
@@ -85,6 +85,10 @@ def exclusion(sentences: Iterable[str]) -> Rule:
 def length_limit(most: int, chinese: bool) -> Rule:
     pairs = _drop_references(lambda _, reference: len(units(reference, chinese)) > most)
     return Rule(lambda record: None if len(units(record.source, chinese)) > most else pairs.apply(record), True)
+
+
+def rate_limit(most: float, chinese: bool) -> Rule:
+    return _drop_references(lambda source, reference: edit_rate(source, reference, chinese) > most)
 
 
 MARKERS = Rule(lambda record: _revised(record, record.source, record.targets))

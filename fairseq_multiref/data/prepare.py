@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -23,20 +22,12 @@ from .vocabulary import MANIFEST, Vocabulary
 logger = logging.getLogger(__name__)
 
 _ROWS_PER_WORKER = 50_000
-_OWN_FILE = re.compile(r"multiref\.json|pretrained\.pt|dict\..*|(train|valid|test)\.(src-tgt\..*|records\.jsonl)")
+OWN_FILES = [MANIFEST, "pretrained.pt", "dict.*"]
+OWN_FILES += [f"{split}.{end}" for split in ("train", "valid", "test") for end in ("src-tgt.*", "records.jsonl")]
 
 
 def training_texts(records: Sequence[Record]) -> Iterator[str]:
     return (text for record in records for text in (record.source, *record.targets))
-
-
-def check_destination(folder: Path, overwrite: bool) -> None:
-    """Only files that `prepare` writes are ever replaced."""
-    names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
-    if foreign := [name for name in names if MANIFEST not in names or not _OWN_FILE.fullmatch(name)]:
-        raise InputError(f"{folder} holds {foreign[0]}, which `multiref prepare` didn't write; choose another --out")
-    if names and not overwrite:
-        raise InputError(f"{folder} is already a data-bin; give --overwrite to replace it")
 
 
 def _write_pieces(records: Sequence[Record], tokenizer: Tokenizer, levels: Levels | None, prefix: Path) -> int:

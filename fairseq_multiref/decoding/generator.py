@@ -23,11 +23,15 @@ _BLOCK = 128
 
 @dataclass(frozen=True)
 class Options:
-    """All but `max_regret` mean what they do to fairseq-generate."""
+    """All but `max_regret` and `rejoined` mean what they do to fairseq-generate.
+
+    With `rejoined`, the outputs end with the branches that the search dropped, whose later scores are the best one's.
+    """
 
     beam: int = 5
     nbest: int = 1
     max_regret: float = MAX_REGRET
+    rejoined: bool = False
     max_len_a: float = MAX_LEN_A
     max_len_b: int = MAX_LEN_B
     min_len: int = 1
@@ -130,6 +134,12 @@ class GuidedGenerator:
 
         if not search.finished:
             raise InputError("the model's scores are not finite numbers; its weights are damaged or have overflowed")
+        found = sorted(search.finished, key=score, reverse=True)[: self.options.beam]
+        if self.options.rejoined:
+            known = {tuple(hypothesis.tokens) for hypothesis in found}
+            found += {
+                tuple(one.tokens): one for one in search.rejoined(found[0]) if tuple(one.tokens) not in known
+            }.values()
         return [
             {
                 "tokens": torch.tensor(hypothesis.tokens[1:]),
@@ -138,5 +148,5 @@ class GuidedGenerator:
                 "attention": torch.empty(0),
                 "alignment": torch.empty(0),
             }
-            for hypothesis in sorted(search.finished, key=score, reverse=True)[: self.options.beam]
+            for hypothesis in found
         ]

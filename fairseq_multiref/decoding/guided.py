@@ -7,7 +7,8 @@ source where a clearly better one passed before: from there on, it would only co
 
 import heapq
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
@@ -65,6 +66,7 @@ class Search:
         self.beam, self.nbest, self.bound = beam, nbest, bound
         self.prunes = by_mean and nbest == 1 < beam
         self.finished: list[Hypothesis] = []
+        self._beaten: list[Hypothesis] = []
         self._open = [Hypothesis([eos], [], [], 0.0, 0)]
         self._branches: list[_Branch] = []
         self._order = count()
@@ -131,4 +133,14 @@ class Search:
             trunk.scores.append(copied[0])
             trunk.regret, trunk.place = copied[1], trunk.place + 1
             if self.prunes and self._is_beaten(trunk):
+                self._beaten.append(trunk)
                 return
+
+    def rejoined(self, best: Hypothesis) -> Iterator[Hypothesis]:
+        """The beaten hypotheses, each finished with the tokens and scores that follow its last ones in `best`."""
+        for one in self._beaten:
+            last = one.tokens[-REJOINED:]
+            ends = [end for end in range(REJOINED, len(best.tokens)) if best.tokens[end - REJOINED : end] == last]
+            if ends:
+                end = min((abs(end - len(one.tokens)), end) for end in ends)[1]
+                yield replace(one, tokens=one.tokens + best.tokens[end:], scores=one.scores + best.scores[end - 1 :])

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from ..corpus.levels import units
+from ..corpus.text import units
 from .runs import Part
 from .tables import NAMES
 

@@ -10,7 +10,7 @@ from ..scoring.hypotheses import Hypotheses
 from ..scoring.metric import Counts
 from .candidates import read_proposals
 from .choosers import Chooser, by_language_model, by_softmax
-from .consensus import Consensus
+from .consensus import THRESHOLD, Consensus
 
 PERCENTAGES = {"precision": "P", "recall": "R", "f": "F0.5", "gleu": "GLEU"}
 
@@ -67,11 +67,13 @@ class Analysis:
         given = map(self.levels.of_pair, (record.source for record in self.gold), texts)
         return {"control_accuracy": round(fmean(map(int.__eq__, given, asked)), 6)}
 
-    def table(self, language_model: str | Path | None = None) -> dict[str, dict[str, float]]:
+    def table(
+        self, language_model: str | Path | None = None, threshold: float = THRESHOLD
+    ) -> dict[str, dict[str, float]]:
         choosers: dict[str, Chooser] = {"softmax": by_softmax}
         if language_model:
             choosers["LM"] = by_language_model(language_model, self.levels.chinese)
-        choosers["consensus"] = Consensus(self.levels.chinese)
+        choosers["consensus"] = Consensus(self.levels.chinese, threshold)
         rows = {
             f"level {level}": score.values | self._control(texts, [level] * len(texts))
             for level, texts, score in zip(self.levels.numbers, self.outputs, self.scores, strict=True)

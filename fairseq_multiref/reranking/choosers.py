@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..corpus.levels import units
+from ..corpus.text import units
 from ..errors import InputError
 from .candidates import Proposals
 

@@ -1,30 +1,71 @@
-"""Edit-level voting over all levels' n-best lists."""
+"""Voting on single edits, over the n-best lists of all levels.
 
+A corpus's F0.5 rises with each edit whose chance of being right is above some threshold, whatever the other edits
+are. So the output with the best expected score has just those edits, and may be one that no level wrote.
+"""
+
+import math
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 import Levenshtein
 
-from .candidates import Proposals
+from ..errors import InputError
+from .candidates import Candidate, Proposals
 
-Edit = tuple[int, int, tuple[str, ...]]
+THRESHOLD = 0.6
+TEMPERATURE = 1.0
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: tuple[str, ...]
+
+
+def _edits(old: Sequence[str], new: Sequence[str]) -> Iterator[_Edit]:
+    """Neighbouring changes are one edit."""
+    for equal, group in groupby(Levenshtein.opcodes(old, new), lambda step: step[0] == "equal"):
+        if not equal:
+            steps = list(group)
+            yield _Edit(steps[0][1], steps[-1][2], tuple(new[steps[0][3] : steps[-1][4]]))
+
+
+def _shares(candidates: Sequence[Candidate]) -> list[float]:
+    """Each level has an equal vote, which its candidates share by their probabilities."""
+    by_level = [[one.score * one.tokens for one in own] for _, own in groupby(candidates, lambda one: one.level)]
+    weights = [[math.exp((total - max(totals)) / TEMPERATURE) for total in totals] for totals in by_level]
+    return [weight / sum(own) / len(weights) for own in weights for weight in own]
 
 
 @dataclass(frozen=True)
 class Consensus:
     chinese: bool
-    threshold: float = 0.6
+    threshold: float = THRESHOLD
 
-    def _edits(self, old: list[str], text: str) -> list[Edit]:
-        new = list(text) if self.chinese else text.split()
-        return [(a, b, tuple(new[c:d])) for tag, a, b, c, d in Levenshtein.opcodes(old, new) if tag != "equal"]
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 1:
+            raise InputError("--consensus-threshold must be from 0 to 1")
+
+    def _split(self, text: str) -> list[str]:
+        return list(text) if self.chinese else text.split()
 
     def __call__(self, proposals: Proposals) -> list[str]:
-        old = list(proposals.source) if self.chinese else proposals.source.split()
-        votes: dict[Edit, float] = defaultdict(float)
-        for leader in proposals.leaders:
-            for edit in self._edits(old, leader.text):
-                votes[edit] += 1 / len(proposals.leaders)
-        for start, end, new in sorted((edit for edit in votes if votes[edit] > self.threshold), reverse=True):
-            old[start:end] = new
-        return [("" if self.chinese else " ").join(old), *(leader.text for leader in proposals.leaders)]
+        """The text with the edits that pass, then the candidates, by their edits' votes over the threshold."""
+        tokens = self._split(proposals.source)
+        edits = {one.text: list(_edits(tokens, self._split(one.text))) for one in proposals.candidates}
+        votes: dict[_Edit, float] = defaultdict(float)
+        for candidate, share in zip(proposals.candidates, _shares(proposals.candidates), strict=True):
+            for edit in edits[candidate.text]:
+                votes[edit] += share
+        passed: list[_Edit] = []
+        for edit in sorted(votes, key=votes.__getitem__, reverse=True):
+            if votes[edit] > self.threshold and all(edit.end < one.start or one.end < edit.start for one in passed):
+                passed.append(edit)
+        for start, end, replacement in sorted(passed, reverse=True):
+            tokens[start:end] = replacement
+        ranked = sorted(edits, key=lambda text: sum(self.threshold - votes[edit] for edit in edits[text]))
+        return [("" if self.chinese else " ").join(tokens), *ranked]

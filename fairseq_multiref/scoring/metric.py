@@ -46,7 +46,8 @@ class Score:
     """`values` is tp, fp, fn, precision, recall and f, or gleu and its deviation; the scorer adds edit_rate.
 
     `statistics` has a row per sentence, whose sums give the score. `types` is the counts by edit type
-    and `blocks` the edits themselves, for the metrics that extract them.
+    and `blocks` the edits themselves, for the metrics that extract them. MaxMatch has only the gold's types, so its
+    `types` give recall alone.
     """
 
     values: dict[str, float]

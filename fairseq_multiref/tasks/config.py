@@ -8,6 +8,7 @@ from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
 from ..decoding.generator import MAX_REGRET
+from ..reranking.consensus import THRESHOLD
 
 # The translation task's options that grouped references don't support.
 UNSUPPORTED = ["load_alignments", "left_pad_target", "truncate_source", "num_batch_buckets", "eval_bleu"]
@@ -74,6 +75,9 @@ class MultirefTaskConfig(TranslationConfig):
         default=None, metadata={"help": "decode at all edit levels, and choose among or combine their outputs"}
     )
     rerank_lm: Optional[str] = field(default=None, metadata={"help": "the KenLM model for --rerank lm"})
+    consensus_threshold: float = field(
+        default=THRESHOLD, metadata={"help": "--rerank consensus keeps edits with more than this share of the votes"}
+    )
     candidates: Optional[str] = field(
         default=None, metadata={"help": "decode at all edit levels, and write every candidate to this JSON Lines file"}
     )

@@ -75,13 +75,14 @@ class CorrectionTask(TranslationTask):
         if cfg.rerank_lm:
             return by_language_model(cfg.rerank_lm, levels.chinese)
         if cfg.rerank == "consensus":
-            return Consensus(levels.chinese)
+            return Consensus(levels.chinese, cfg.consensus_threshold)
         return by_softmax if cfg.rerank else by_level(level)
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
         self._chooser = self._chooser or self._build_chooser()
         given = {field.name: getattr(args, field.name) for field in fields(Options) if hasattr(args, field.name)}
-        options = Options(**given, max_regret=self.cfg.max_regret)
+        rejoined = self.cfg.rerank == "consensus" or bool(self.cfg.candidates)
+        options = Options(**given, max_regret=self.cfg.max_regret, rejoined=rejoined)
         if (options.max_len_a, options.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
             options = replace(options, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
         self._nbest = options.nbest

@@ -8,6 +8,8 @@ from torch import Tensor
 from .kernels import product
 from .network import joined
 
+_CPU_COLUMNS = 4096  # oneDNN copies a transposed input, so the output layer's gradient is made in parts
+
 
 class Trainable:
     """Linear layers over N nodes. Set `needed` to some nodes before the backward pass if the others get no gradient.
@@ -34,7 +36,13 @@ class Trainable:
         of_x = product(taken, weight.T)
         if self.needed is not None:
             of_x = torch.zeros_like(x).index_copy_(0, self.needed, of_x)
-        return of_x, product(taken.T, self.take(x).T)
+        inputs = self.take(x).T
+        if len(weight) <= _CPU_COLUMNS or not x.is_cpu:
+            return of_x, product(taken.T, inputs)
+        of_weight = torch.empty_like(weight)
+        for rows, columns in zip(of_weight.split(_CPU_COLUMNS), taken.split(_CPU_COLUMNS, 1), strict=True):
+            rows.copy_(product(columns.T, inputs))
+        return of_x, of_weight
 
 
 class _Linear(torch.autograd.Function):

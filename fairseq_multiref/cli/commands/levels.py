@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from ...reranking.consensus import THRESHOLD
 from ...scoring import PRESETS, Scorer, read_gold
 from ...scoring.settings import OPTIONS
 from ..options import add_reading, fields
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--source", metavar="FILE")
     parser.add_argument("--lm", metavar="FILE", help="a KenLM model, to score that chooser too")
+    parser.add_argument("--consensus-threshold", type=float, default=THRESHOLD, metavar="SHARE")
     parser.add_argument("--json", action="store_true", help="scores from 0 to 1")
     add_reading(parser)
 
@@ -26,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     gold = read_gold(args.gold, args.source, args.format, args.encoding, fields(args))
     scorer = Scorer(gold, args.metric, name=", ".join(args.gold))
-    table = Analysis(args.candidates, scorer).table(args.lm)
+    table = Analysis(args.candidates, scorer).table(args.lm, args.consensus_threshold)
     if args.json:
         print(json.dumps({"rows": table, "signature": scorer.signature}))
     else:

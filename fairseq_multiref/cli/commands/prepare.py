@@ -8,7 +8,7 @@ from ...corpus import Record
 from ...corpus.cleaning import Step, removed_lines
 from ...corpus.levels import Levels
 from ...errors import InputError
-from ...files import staged, write_lines
+from ...files import check_folder, staged, write_lines
 from .. import options
 from ..cleaning import add_cleaning, asks_for_cleaning, cleaned, print_steps
 from ..tables import print_table
@@ -77,11 +77,11 @@ def run(args: argparse.Namespace) -> None:
             raise InputError("--edit-levels needs --train; --like alone keeps a model's levels")
         levels = Levels.of(splits["train"], args.edit_levels, splits.get("valid", ()))
 
-    from ...data.prepare import check_destination, training_texts, write_data_bin
+    from ...data.prepare import OWN_FILES, training_texts, write_data_bin
     from ...data.vocabulary import Vocabulary
     from ...tokenization import Characters, SentencePiece
 
-    check_destination(args.out, args.overwrite)
+    check_folder(args.out, OWN_FILES, args.overwrite)
     texts = training_texts(splits.get("train", []))
     with staged(args.out) as folder:
         folder.mkdir()

@@ -1,6 +1,8 @@
 """Counting a hypothesis's edits against each annotator, and choosing among annotators."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...corpus import Record
 from ...corpus.m2 import NONE, Block, record_block
@@ -17,7 +19,7 @@ MAX_LISTED_NODES = 800
 def gold_edits(block: Block) -> dict[int, list[GoldEdit]]:
     return {
         annotator: [
-            GoldEdit(start, end, tuple("" if text == NONE else text.strip() for text in correction.split("||")))
+            GoldEdit(start, end, tuple("" if text == NONE else text.strip() for text in correction.split("||")), kind)
             for start, end, kind, correction, _ in annotations
             if kind != "noop" and 0 <= start <= len(block.tokens) and 0 <= end <= len(block.tokens)
         ]
@@ -25,19 +27,27 @@ def gold_edits(block: Block) -> dict[int, list[GoldEdit]]:
     }
 
 
-def count(lattice: Lattice, arcs: list[Arc], gold: list[GoldEdit]) -> Counts:
-    correct = unused = 0
+class Match(NamedTuple):
+    """Against one annotator. `made` are those of its edits that the hypothesis has."""
+
+    counts: Counts
+    made: Sequence[GoldEdit] = ()
+
+
+def match(lattice: Lattice, arcs: list[Arc], gold: list[GoldEdit]) -> Match:
+    made, unused = [], 0
     for arc in arcs:
         for at in range(unused, len(gold)):
             if lattice.matches(arc, gold[at]):
-                correct, unused = correct + 1, at + 1
-    return Counts(correct, len(arcs) - correct, len(gold) - correct)
+                made.append(gold[at])
+                unused = at + 1
+    return Match(Counts(len(made), len(arcs) - len(made), len(gold) - len(made)), made)
 
 
-def sentence_counts(source: list[str], hypothesis: list[str], golds: list[list[GoldEdit]]) -> list[Counts] | None:
-    """The counts against each annotator, or None past the limits."""
+def sentence_matches(source: list[str], hypothesis: list[str], golds: list[list[GoldEdit]]) -> list[Match] | None:
+    """The match with each annotator, or None past the limits."""
     if hypothesis == source:
-        return [Counts(fn=len(gold)) for gold in golds]
+        return [Match(Counts(fn=len(gold))) for gold in golds]
     if (
         max(len(source), len(hypothesis)) > MAX_TOKENS
         or len((lattice := Lattice(source, hypothesis)).steps) > MAX_NODES
@@ -49,7 +59,7 @@ def sentence_counts(source: list[str], hypothesis: list[str], golds: list[list[G
         from . import swept  # numpy takes longer to load than most files take to score
 
         paths = swept.best_edits(lattice, golds)
-    return [count(lattice, arcs, gold) for arcs, gold in zip(paths, golds, strict=True)]
+    return [match(lattice, arcs, gold) for arcs, gold in zip(paths, golds, strict=True)]
 
 
 class MaxMatch(Metric):
@@ -68,14 +78,21 @@ class MaxMatch(Metric):
     def score(self, hypotheses: Sequence[str], refuse: Refuse) -> Score:
         total = Counts()
         chosen = []
+        wanted, found = Counter[str](), Counter[str]()
         for index, (block, hypothesis) in enumerate(zip(self._blocks, hypotheses, strict=True)):
             golds = gold_edits(block)
-            if (options := sentence_counts(block.tokens, hypothesis.split(), list(golds.values()))) is None:
+            if (options := sentence_matches(block.tokens, hypothesis.split(), list(golds.values()))) is None:
                 refuse(
                     index,
                     f"too long and unlike its source: over {MAX_TOKENS:,} tokens or {MAX_NODES:,} alignment points",
                 )
-                options = [Counts(fn=len(gold)) for gold in golds.values()]
-            chosen.append(max(zip(golds, options, strict=True), key=lambda option: self._rank(total.plus(option[1]))))
-            total = total.plus(chosen[-1][1])
-        return self._from_counts(chosen)
+                options = [Match(Counts(fn=len(gold))) for gold in golds.values()]
+            matches = dict(zip(golds, options, strict=True))
+            annotator = max(matches, key=lambda one: self._rank(total.plus(matches[one].counts)))
+            chosen.append((annotator, matches[annotator].counts))
+            total = total.plus(matches[annotator].counts)
+            wanted.update(edit.type for edit in golds[annotator])
+            found.update(edit.type for edit in matches[annotator].made)
+        score = self._from_counts(chosen)
+        score.types = {kind: Counts(found[kind], 0, wanted[kind] - found[kind]) for kind in wanted}
+        return score

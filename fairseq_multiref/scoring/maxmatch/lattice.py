@@ -16,6 +16,7 @@ class GoldEdit(NamedTuple):
     start: int
     end: int
     corrections: tuple[str, ...]
+    type: str = ""
 
 
 class Lattice:
