@@ -136,7 +136,7 @@ def memory_cases(args: Namespace, scratch: Path) -> list[tuple[str, Path, str, s
         ("tiny", tiny, "one line of 1,000,000 characters", " ".join(texts)[: 10**6]),
         ("bart-base", args.english, "a file of 100 kB", "\n".join(prose)[: 10**5]),
         ("bart-base", args.english, "one line of 100,000 characters", " ".join(prose)[: 10**5]),
-        ("bart-base", args.english, "the same without punctuation", words[: 10**5]),
+        ("bart-base", args.english, "one line of 10,000 characters without punctuation", words[: 10**4]),
     ]
 
 
