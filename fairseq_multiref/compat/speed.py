@@ -2,7 +2,6 @@
 
 import ctypes
 import math
-import os
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +11,7 @@ from fairseq.optim.adam import Adam
 from fairseq.trainer import Trainer
 from torch.optim.adamw import adamw
 
+from ..kernel_cache import limit_kernel_cache
 from .patching import wrap
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
@@ -71,8 +71,7 @@ def _limit_fragments(original: Callable[..., Any], *arguments: Any, **named: Any
 
     The logits, which seldom fit a piece, are mapped apart rather than added to the heap.
     """
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "64")
+    limit_kernel_cache(64)
     if _mallopt(_M_MMAP_THRESHOLD, 2**28):
         _mallopt(_M_MMAP_MAX, 2**16)
     original(*arguments, **named)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...files import read_lines
+from ...kernel_cache import limit_kernel_cache
 
 if TYPE_CHECKING:
     from ...correction import Correction
@@ -110,9 +111,7 @@ def run(args: argparse.Namespace) -> None:
     _check_streams(args, stream.fileno())
     terms, formatted, typed = _terms(args.protect), _formatter(args.form, args.encoding), stream.isatty()
     options = {key: getattr(args, key) for key in ("device", "precision", "beam", "edit_level", "rerank", "rerank_lm")}
-    # torch keeps the kernels for 1,024 shapes of matrix, and batches of text go on giving new shapes for megabytes.
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "256")
+    limit_kernel_cache(256)
     corrector = Corrector.load(args.checkpoint, **options)
     gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
 
