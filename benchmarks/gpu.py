@@ -14,7 +14,7 @@ from training import SETTINGS, SYSTEMS, trained_on, training_command
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.data.vocabulary import Vocabulary
 
-TRAINING_TOKENS = [2048, 16384]
+TRAINING_TOKENS = 4096
 DECODING_TOKENS = 8000
 
 
@@ -26,22 +26,20 @@ def training(args: Namespace, scratch: Path) -> None:
     ]
     records = [trained_on(record) for name in names for record in read_corpus(name) if record.targets]
     bins, rows = make_bins(records, "train", Vocabulary.like(args.english), scratch / "training"), []
-    for tokens in TRAINING_TOKENS:
-        stock = None
-        for system in ("stock CAT", "multiref_avg", "multiref_min"):
-            flags = [*SETTINGS, *SYSTEMS[system], "--max-tokens", tokens, "--max-epoch", 2, "--log-format", "json"]
-            done = measure(*training_command(system, "bf16", bins), *flags, "--save-dir", scratch)
-            last = json.loads(re.findall(r"\| train \| (.*)", done.output)[-1])
-            seconds = int(last["train_num_updates"]) / 2 / float(last["train_ups"])
-            stock = stock or seconds
-            rows.append(
-                {
-                    "--max-tokens": tokens,
-                    "System": system,
-                    "Second epoch, s": f"{seconds:.2f}",
-                    "Against stock": f"{stock / seconds:.1f}x",
-                }
-            )
+    stock = None
+    for system in ("stock CAT", "multiref_avg", "multiref_min"):
+        flags = [*SETTINGS, *SYSTEMS[system], "--max-tokens", TRAINING_TOKENS, "--max-epoch", 2, "--log-format", "json"]
+        done = measure(*training_command(system, "bf16", bins), *flags, "--save-dir", scratch)
+        last = json.loads(re.findall(r"\| train \| (.*)", done.output)[-1])
+        seconds = int(last["train_num_updates"]) / 2 / float(last["train_ups"])
+        stock = stock or seconds
+        rows.append(
+            {
+                "System": system,
+                "Second epoch, s": f"{seconds:.2f}",
+                "Against stock": f"{stock / seconds:.1f}x",
+            }
+        )
     publish("gpu-training", rows)
 
 

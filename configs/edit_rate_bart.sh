@@ -4,5 +4,6 @@
 source "$root/configs/bart_base.sh"
 
 synthetic_pairs=0
+cleaning=(--merge --max-length 80) # unchanged pairs stay, which scored higher on CoNLL-13
 train_options+=(--criterion multiref_avg --reference-loss sum)
 paper=()

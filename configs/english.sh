@@ -2,7 +2,7 @@
 # shellcheck source=configs/bart_base.sh
 source "$root/configs/bart_base.sh"
 
-strategies=(cat mld avg min two_stage soft) # the first is the baseline
+strategies=(cat mld avg min two_stage) # the first is the baseline
 seeds=(1 2 3)
 first_options=(--criterion multiref_avg --reference-loss sum --lr 1e-4 --warmup-updates 50 --max-epoch 3)
 

@@ -104,17 +104,3 @@ def test_minimum_settles_on_one_reference_where_average_keeps_both(toy, toy_mode
     assert share_of_likelier_reference(tmp_path / "avg" / "checkpoint_last.pt") < 0.65
     assert share_of_likelier_reference(tmp_path / "min" / "checkpoint_last.pt") > 0.95
     assert share_of_likelier_reference(toy_model) > 0.95
-
-
-@pytest.mark.parametrize("updates", [0, 2, 5, 10])
-def test_the_soft_loss_moves_from_the_average_to_the_minimum(english, updates):
-    task, model, criterion = build(english, "--soft-updates", 10, criterion="multiref_soft")
-    criterion.updates = updates
-    loss = criterion(model, batch(task, SOURCES))[0]
-    plain = 0
-    for index in SOURCES:
-        losses = one_at_a_time(model, task.dataset("train")[index], task.tgt_dict.eos(), per_token=True)
-        temperature = {0: 1e9, 2: 0.4, 5: 0.1, 10: 1e-9}[updates]
-        plain += losses @ (-losses.detach() / temperature).softmax(0)
-    torch.testing.assert_close(loss, plain)
-    torch.testing.assert_close(gradients(model, loss / 12), gradients(model, plain / 12), atol=2e-5, rtol=1e-3)

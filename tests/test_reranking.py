@@ -31,6 +31,11 @@ def test_a_level_that_is_unsure_of_an_edit_gives_it_less_of_its_vote():
     assert [choose(proposals("a b", level, level))[0] for level in (sure, unsure)] == ["A b", "a b"]
 
 
+def test_a_new_ending_needs_fewer_votes_than_a_new_word():
+    given = proposals("he walk a bit", "he walks a lot", "he walk a bit")
+    assert Consensus(chinese=False)(given)[0] == "he walks a bit"
+
+
 def test_chinese_is_voted_on_by_character_and_keeps_its_spaces():
     given = proposals("我 like 学效了", "我 like 学校了", "你 like 学校了", "我 like 学校")
     assert Consensus(chinese=True, threshold=0.5)(given)[0] == "我 like 学校了"
@@ -39,9 +44,9 @@ def test_chinese_is_voted_on_by_character_and_keeps_its_spaces():
 TEXTS = st.lists(st.sampled_from("abc"), max_size=8).map(" ".join)
 
 
-@given(TEXTS, TEXTS, TEXTS, st.floats(0.4, 0.6))
+@given(TEXTS, TEXTS, TEXTS, st.floats(0.75, 0.85))
 def test_a_clear_majority_gets_its_text(source, text, other, threshold):
-    assert Consensus(False, threshold)(proposals(source, text, other, text))[0] == text
+    assert Consensus(False, threshold)(proposals(source, other, *[text] * 9))[0] == text
 
 
 @given(TEXTS, st.lists(TEXTS, min_size=2, max_size=5), st.floats(0, 1))

@@ -11,6 +11,7 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from fairseq.sequence_generator import SequenceGenerator
 
 torch.serialization.add_safe_globals([Namespace])
+torch.backends.cuda.enable_cudnn_sdp(False)  # as the plugin does, or each shape of batch is compiled anew
 if os.environ.get("STOCK_BF16"):
     autocast = torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16)
     LabelSmoothedCrossEntropyCriterion.forward = autocast(LabelSmoothedCrossEntropyCriterion.forward)

@@ -9,5 +9,5 @@ model_options=(
 per_update=2048 per_pass=2048
 train_options+=(--lr 2e-3 --warmup-updates 100 --max-epoch 10 --dropout 0.1)
 first_stage_updates=400 first_stage_updates_left_in=400
-decode_options+=(--search guided)
+decode_options+=(--search guided --beam 1) # so unsure a model branches at every token
 paper=() paper_handled=() paper_left_in=()

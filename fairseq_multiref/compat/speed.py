@@ -81,3 +81,5 @@ def install() -> None:
     wrap(Adam, "step", _fused_step)
     wrap(Trainer, "__init__", _limit_fragments)
     _keep_freed_memory()
+    # On recent GPUs torch prefers cuDNN's attention, which compiles anew for each shape of batch.
+    torch.backends.cuda.enable_cudnn_sdp(False)

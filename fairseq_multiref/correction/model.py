@@ -39,7 +39,9 @@ class Model:
         self._models, self._vocabulary = [model.to(self._device)], self._task.vocabulary
         assert self._vocabulary.tokenizer
         self.tokenizer = self._vocabulary.tokenizer
-        self._task.cfg.search = SearchKind("guided" if is_supported(model) and not self._task.cfg.noise_beta else "beam")
+        self._task.cfg.search = SearchKind(
+            "guided" if is_supported(model) and not self._task.cfg.noise_beta else "beam"
+        )
         self._generator = self._task.build_generator(self._models, Namespace(beam=beam))
         sources, targets = model.max_positions()
         # Three places are for <s>, a level and </s>. An output needs room to grow.

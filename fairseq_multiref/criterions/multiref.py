@@ -45,16 +45,11 @@ class TwoStageConfig(MultirefConfig):
     )
 
 
-def by_source(losses: Tensor, sample: dict[str, Any]) -> Tensor:
-    """The references' `losses` [R], in a row for each source [S, slots]. Empty slots are infinite."""
-    table = losses.new_full((sample["nsentences"], len(losses) - sample["nsentences"] + 1), math.inf)
-    table[sample["owner"], sample["slot"]] = losses
-    return table
-
-
 def smallest_slots(losses: Tensor, sample: dict[str, Any]) -> Tensor:
     """For each source [S], the slot of the smallest of its references' `losses` [R]. The first wins a tie."""
-    return by_source(losses, sample).argmin(1)
+    table = losses.new_full((sample["nsentences"], len(losses) - sample["nsentences"] + 1), math.inf)
+    table[sample["owner"], sample["slot"]] = losses
+    return table.argmin(1)
 
 
 class MultirefCriterion(FairseqCriterion):
@@ -74,9 +69,6 @@ class MultirefCriterion(FairseqCriterion):
         self.per_source = self.per_token or cfg.sentence_avg
         self.updates = 0  # set by the task, which alone is told
 
-    def first_stage_weights(self, losses: Tensor, sample: dict[str, Any]) -> Tensor:
-        return 1 / sample["owner"].bincount()[sample["owner"]]
-
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, float, dict[str, Any]]:
         """The loss is a sum over sources, which fairseq divides by the whole update's sample size."""
         owner, slot = sample["owner"], sample["slot"]
@@ -94,7 +86,7 @@ class MultirefCriterion(FairseqCriterion):
             return losses, found.nll.detach(), won
 
         losses, nll, won = as_forward(model, run)
-        weights = won.float() if minimum else self.first_stage_weights(losses.detach(), sample)
+        weights = won.float() if minimum else 1 / counts[owner]
         loss = (weights * losses).sum()
 
         size = sample["nsentences"] if self.per_source else (weights * lengths).sum().item()

@@ -84,7 +84,7 @@ class Part:
     def switch(self, system: str, seed: str) -> int | None:
         """The update after which the loss is the minimum, for a loss with two stages."""
         log = "\n".join(read_lines(self.path(system, seed, "train", "output"), "utf-8"))
-        return int(match[1]) if (match := re.search(r"'(?:first_stage|soft)_updates': (\d+)", log)) else None
+        return int(match[1]) if (match := re.search(r"'first_stage_updates': (\d+)", log)) else None
 
 
 def find_parts(folder: Path) -> list[Part]:

@@ -16,8 +16,10 @@ import Levenshtein
 from ..errors import InputError
 from .candidates import Candidate, Proposals
 
-THRESHOLD = 0.6
-TEMPERATURE = 1.0
+# Chosen on CoNLL-13 and JFLEG dev.
+THRESHOLD = 0.65
+TEMPERATURE = 0.5
+LIKENESS = 0.8
 
 
 class _Edit(NamedTuple):
@@ -41,6 +43,11 @@ def _shares(candidates: Sequence[Candidate]) -> list[float]:
     return [weight / sum(own) / len(weights) for own in weights for weight in own]
 
 
+def _support(vote: float, old: str, new: str) -> float:
+    """An edit that keeps most of its letters, such as a new ending, is right more often than its vote says."""
+    return min(vote, 1) ** (1 - LIKENESS * Levenshtein.ratio(old, new))
+
+
 @dataclass(frozen=True)
 class Consensus:
     chinese: bool
@@ -55,12 +62,14 @@ class Consensus:
 
     def __call__(self, proposals: Proposals) -> list[str]:
         """The text with the edits that pass, then the candidates, by their edits' votes over the threshold."""
-        tokens = self._split(proposals.source)
+        tokens, join = self._split(proposals.source), ("" if self.chinese else " ").join
         edits = {one.text: list(_edits(tokens, self._split(one.text))) for one in proposals.candidates}
         votes: dict[_Edit, float] = defaultdict(float)
         for candidate, share in zip(proposals.candidates, _shares(proposals.candidates), strict=True):
             for edit in edits[candidate.text]:
                 votes[edit] += share
+        for edit, vote in votes.items():
+            votes[edit] = _support(vote, join(tokens[edit.start : edit.end]), join(edit.replacement))
         passed: list[_Edit] = []
         for edit in sorted(votes, key=votes.__getitem__, reverse=True):
             if votes[edit] > self.threshold and all(edit.end < one.start or one.end < edit.start for one in passed):
@@ -68,4 +77,4 @@ class Consensus:
         for start, end, replacement in sorted(passed, reverse=True):
             tokens[start:end] = replacement
         ranked = sorted(edits, key=lambda text: sum(self.threshold - votes[edit] for edit in edits[text]))
-        return [("" if self.chinese else " ").join(tokens), *ranked]
+        return [join(tokens), *ranked]

@@ -98,7 +98,6 @@ train_and_evaluate() {
     mld) loss+=(--references closest) ;;
     avg | min) loss=(--criterion "multiref_$1") ;;
     two_stage) loss=(--criterion multiref_two_stage --first-stage-updates "$first_stage_updates") ;;
-    soft) loss=(--criterion multiref_soft --soft-updates $((2 * first_stage_updates))) ;;
     *) fail "unknown strategy $1" ;;
   esac
   train "models/$1/$2/train" main "${loss[@]}" --seed "$2" "${@:3}"
