@@ -5,4 +5,4 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 bash scripts/setup.sh
 .venv/bin/python -c 'import kenlm' 2>/dev/null || .venv/bin/python -m pip install --quiet kenlm ||
   echo "kenlm needs a C++ compiler; its tests will be skipped." >&2
-exec .venv/bin/python -m pytest --numprocesses 2 --dist loadfile "$@"
+exec .venv/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"

@@ -14,6 +14,11 @@ settings.load_profile("seeded")
 os.environ["OMP_NUM_THREADS"] = "1"  # the models are tiny, and tests run side by side
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, so that no worker is left alone with it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_recipes.py")
+
+
 def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
