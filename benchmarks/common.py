@@ -7,11 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from tabulate import tabulate
+
+from fairseq_multiref.precision import has_bf16
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 PLUGIN = ["--user-dir", ROOT / "fairseq_multiref"]
+# A processor without bf16 units runs fp32 alone, and has tables of its own.
+PRECISIONS, TABLE_SUFFIX = (["fp32", "bf16"], "") if has_bf16(torch.device("cpu")) else (["fp32"], "-without-bf16")
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 _WATCHER = """
 import resource, subprocess, sys, time

@@ -9,7 +9,7 @@ import torch
 from common import measure, publish
 from decoding import as_stock, command, outputs, rate
 from inputs import make_bins
-from training import SETTINGS, SYSTEMS, trained_on, training_command
+from training import SETTINGS, SYSTEMS, trained_on, training_command, without_levels
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.data.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ def training(args: Namespace, scratch: Path) -> None:
         for start, source in zip(corpora, ["src", "source", "source"], strict=True)
     ]
     records = [trained_on(record) for name in names for record in read_corpus(name) if record.targets]
-    bins, rows = make_bins(records, "train", Vocabulary.like(args.english), scratch / "training"), []
+    bins, rows = make_bins(records, "train", without_levels(args.english), scratch / "training"), []
     stock = None
     for system in ("stock CAT", "multiref_avg", "multiref_min"):
         flags = [*SETTINGS, *SYSTEMS[system], "--max-tokens", TRAINING_TOKENS, "--max-epoch", 2, "--log-format", "json"]

@@ -4,7 +4,7 @@ import random
 from argparse import Namespace
 from pathlib import Path
 
-from common import measure, publish
+from common import PRECISIONS, TABLE_SUFFIX, measure, publish
 from decoding import as_stock, command, rate
 from inputs import make_bins
 
@@ -25,7 +25,7 @@ def run(args: Namespace, scratch: Path) -> None:
     records = [Record(record.id, record.source) for record in sources]
     bins, rows = make_bins(records, "test", Vocabulary.like(args.levelled), scratch), []
     as_stock(args.levelled, scratch / "stock.pt")
-    for precision in ("fp32", "bf16"):
+    for precision in PRECISIONS:
         stock = None
         for name, (system, flags) in WORKS.items():
             done = measure(*command(system, precision, bins, args.levelled, scratch / "stock", False), *flags)
@@ -39,4 +39,4 @@ def run(args: Namespace, scratch: Path) -> None:
                     "Peak MB": f"{done.peak_mb:.0f}",
                 }
             )
-    publish("levels", rows)
+    publish(f"levels{TABLE_SUFFIX}", rows)

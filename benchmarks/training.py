@@ -4,7 +4,7 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from common import measure, publish
+from common import PRECISIONS, TABLE_SUFFIX, measure, publish
 from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
@@ -48,6 +48,11 @@ def trained_on(record: Record) -> Record:
     return Record(record.id, record.source, changed or (record.source,))
 
 
+def without_levels(checkpoint: Path) -> Vocabulary:
+    """Levels would split a source's references into several groups."""
+    return Vocabulary.like(checkpoint).with_levels(None)
+
+
 def training_command(system: str, precision: str, bins: Bins) -> list[object]:
     if system == "stock CAT":
         return bins.stock("fairseq-train", precision)
@@ -67,9 +72,9 @@ def run(args: Namespace, scratch: Path) -> None:
     rows = []
     for work, (corpus, checkpoint, plan) in works.items():
         records = [trained_on(record) for record in read_corpus(corpus) if record.targets]
-        bins = make_bins(records, "train", Vocabulary.like(checkpoint), scratch / work.replace(",", ""))
+        bins = make_bins(records, "train", without_levels(checkpoint), scratch / work.replace(",", ""))
         stock = {}
-        for precision, system in ((kind, name) for kind in plan for name in plan[kind]):
+        for precision, system in ((kind, name) for kind in PRECISIONS for name in plan.get(kind, [])):
             command = training_command(system, precision, bins)
             done = measure(*command, *SETTINGS, *SYSTEMS[system], "--save-dir", scratch)
             seconds = float(re.search(r"done training in ([\d.]+)", done.output)[1])
@@ -87,4 +92,4 @@ def run(args: Namespace, scratch: Path) -> None:
                 }
             )
             print(*rows[-1].values(), sep=" | ", flush=True)
-    publish("training", rows)
+    publish(f"training{TABLE_SUFFIX}", rows)
