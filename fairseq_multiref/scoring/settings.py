@@ -55,6 +55,7 @@ class Settings:
 PRESETS = {
     "mucgec": Settings("cherrant"),
     "fcgec": Settings("cherrant", punctuation="remove"),
+    "liu2024": Settings("cherrant"),
     "nasgec": Settings("cherrant", tokens="wordpieces"),
     "nacgec": Settings("cherrant"),
     "conll14": Settings("m2"),
