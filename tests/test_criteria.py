@@ -71,7 +71,7 @@ def test_bf16_is_close_to_fp32(english, name):
     torch.testing.assert_close(*losses, rtol=0.01, atol=0)
 
 
-def test_stages_and_a_validation_figure_that_ignores_them(english):
+def test_validation_reports_the_stage_of_the_latest_update(english):
     task, model, criterion = build(english, "--first-stage-updates", 5, criterion="multiref_two_stage")
     sample = batch(task, SOURCES)
 
@@ -83,9 +83,20 @@ def test_stages_and_a_validation_figure_that_ignores_them(english):
         build(english, criterion=name)[2](model, sample)[0].item() for name in ("multiref_avg", "multiref_min")
     )
     assert minimum < average
-    assert [loss(4, True), loss(5, True), loss(4, False), loss(5, False)] == pytest.approx(
-        [average, minimum, average, average]
-    )
+    assert [loss(4, True), loss(5, True)] == pytest.approx([average, minimum])
+    assert [loss(5, False), loss(6, False)] == pytest.approx([average, minimum])
+
+
+def test_the_minimums_nll_is_that_of_the_chosen_references(english):
+    task, model, criterion = build(english, criterion="multiref_min")
+    log = criterion.eval()(model, batch(task, SOURCES))[2]
+    nll = tokens = 0
+    for example in (task.dataset("train")[index] for index in SOURCES):
+        chosen = one_at_a_time(model, example, task.tgt_dict.eos(), per_token=True).argmin()
+        nll += one_at_a_time(model, example, task.tgt_dict.eos(), per_token=False, smoothing=0)[chosen].item()
+        tokens += len(example.targets[chosen])
+    assert (log["nll_loss"].item(), log["nll_tokens"].item()) == pytest.approx((nll, tokens), rel=1e-5)
+    assert log["loss"] == log["min_loss"] < log["avg_loss"]
 
 
 def share_of_likelier_reference(checkpoint):

@@ -67,6 +67,7 @@ def test_spawned_workers_find_the_plugin(small, tmp_path):
 
 def test_killed_and_resumed_across_the_switch_equals_unbroken(english, tmp_path):
     flags = [*TWO_STAGE, 30, "--dropout", 0.1, "--max-tokens", 1500, "--max-epoch", 3, "--log-interval", 1]
+    flags += ["--source-dropout", 0.1]
     flags += ["--save-interval-updates", 7, "--keep-interval-updates", 1]
     whole = train(english, tmp_path / "whole", *flags)
     assert [record["stage"] for record in whole.logs("train_inner")][29:31] == ["1", "2"]
@@ -84,7 +85,7 @@ def test_killed_and_resumed_across_the_switch_equals_unbroken(english, tmp_path)
 
 
 def test_patience_survives_a_resume(small, tmp_path):
-    flags = [*TWO_STAGE, 2, "--lr", 1e-12, "--patience", 4]
+    flags = ["--criterion", "multiref_min", "--lr", 1e-12, "--patience", 4]
     train(small, tmp_path, *flags, "--max-epoch", 3)
     assert [record["epoch"] for record in train(small, tmp_path, *flags, "--max-epoch", 20).logs("valid")] == [4, 5]
 

@@ -1,6 +1,6 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from . import checkpoints, commands, distributed, schedule, speed, validation
+from . import checkpoints, commands, distributed, schedule, speed, stages, validation
 
 
 def install() -> None:
@@ -9,4 +9,5 @@ def install() -> None:
     distributed.install()
     schedule.install()
     speed.install()
+    stages.install()
     validation.install()

@@ -53,7 +53,7 @@ def smallest_slots(losses: Tensor, sample: dict[str, Any]) -> Tensor:
 
 
 class MultirefCriterion(FairseqCriterion):
-    """Validation always reports the average loss, so that its figure never changes meaning."""
+    """Stage 1 is the average loss, and stage 2 the minimum. Validation reports the stage that made the weights."""
 
     first_stage_updates: float
 
@@ -67,40 +67,55 @@ class MultirefCriterion(FairseqCriterion):
         self.smoothing, self.plain_path = cfg.label_smoothing, cfg.plain_path
         self.per_token = cfg.reference_loss == "mean"
         self.per_source = self.per_token or cfg.sentence_avg
-        self.updates = 0  # set by the task, which alone is told
+        self.updates = 0  # those done so far; set by the task, which alone is told
+
+    def stage_after(self, updates: int) -> int:
+        """The stage that a model with this many updates behind it was last trained in."""
+        return 2 if updates > self.first_stage_updates or self.first_stage_updates == 0 else 1
+
+    def _sample_size(self, weights: Tensor, lengths: Tensor, sources: int) -> float:
+        return sources if self.per_source else (weights * lengths).sum().item()
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, float, dict[str, Any]]:
         """The loss is a sum over sources, which fairseq divides by the whole update's sample size."""
         owner, slot = sample["owner"], sample["slot"]
         lengths = sample["target"].ne(self.padding_idx).sum(1)
         counts = owner.bincount()
-        minimum = self.training and self.updates >= self.first_stage_updates
+        stage = self.stage_after(self.updates + 1 if self.training else self.updates)
+        minimum = stage == 2
 
         def run(model: Any) -> tuple[Tensor, Tensor, Tensor]:
             path = TreeLosses if is_supported(model) and not self.plain_path else PlainLosses
             found = path(model, sample, self.smoothing)
             losses = found.loss / lengths if self.per_token else found.loss
             won = slot == smallest_slots(losses.detach(), sample)[owner]
-            if minimum and isinstance(found, TreeLosses):
+            if minimum and self.training and isinstance(found, TreeLosses):
                 found.backward_only(won)
             return losses, found.nll.detach(), won
 
         losses, nll, won = as_forward(model, run)
-        weights = won.float() if minimum else 1 / counts[owner]
+        avg_weights, min_weights = 1 / counts[owner], won.float()
+        avg_size = self._sample_size(avg_weights, lengths, sample["nsentences"])
+        min_size = self._sample_size(min_weights, lengths, sample["nsentences"])
+        weights, size = (min_weights, min_size) if minimum else (avg_weights, avg_size)
         loss = (weights * losses).sum()
 
-        size = sample["nsentences"] if self.per_source else (weights * lengths).sum().item()
+        trained_on = weights > 0
         log = {
             "loss": loss.detach(),
-            "min_loss": (won * losses.detach()).sum(),
-            "nll_loss": nll.sum(),
+            "avg_loss": (avg_weights * losses.detach()).sum(),
+            "avg_size": avg_size,
+            "min_loss": (min_weights * losses.detach()).sum(),
+            "min_size": min_size,
+            "nll_loss": (nll.float() * trained_on).sum(),
+            "nll_tokens": (lengths * trained_on).sum(),
             "ntokens": sample["ntokens"],
             "nsentences": sample["nsentences"],
             "sample_size": size,
             "references": len(owner),
             "choices": (counts > 1).sum(),
             "closest_chosen": ((slot[won] == sample["closest"]) & (counts > 1)).sum(),
-            "stage": sample["nsentences"] * (1 + minimum) * self.training,
+            "stage": sample["nsentences"] * stage,
         }
         return loss, size, log
 
@@ -113,8 +128,9 @@ class MultirefCriterion(FairseqCriterion):
                 metrics.log_scalar(name, total[part] / total[whole] / unit, total[whole], round=3)
 
         log_ratio("loss", "loss", "sample_size", math.log(2))
-        log_ratio("min_loss", "min_loss", "sample_size", math.log(2))
-        log_ratio("nll_loss", "nll_loss", "ntokens", math.log(2))
+        log_ratio("avg_loss", "avg_loss", "avg_size", math.log(2))
+        log_ratio("min_loss", "min_loss", "min_size", math.log(2))
+        log_ratio("nll_loss", "nll_loss", "nll_tokens", math.log(2))
         metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
         log_ratio("refs_per_source", "references", "nsentences")
         log_ratio("min_is_closest", "closest_chosen", "choices")

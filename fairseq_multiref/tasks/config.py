@@ -53,6 +53,9 @@ class MultirefTaskConfig(TranslationConfig):
     count_source_tokens: bool = field(
         default=False, metadata={"help": "in training, --max-tokens bounds the sum of a batch's source lengths"}
     )
+    source_dropout: float = field(
+        default=0.0, metadata={"help": "in training, hide each source token from the model with this probability"}
+    )
     precision: Precision = field(
         default=Precision.fp32,  # type: ignore[assignment]
         metadata={

@@ -14,6 +14,7 @@ from omegaconf import DictConfig, open_dict
 from ..checkpoints import WithoutInitialisation, model_settings, read_checkpoint
 from ..compat.checkpoints import patience
 from ..data.vocabulary import Vocabulary
+from ..direction import direction_state, languages_are_reversed
 from ..pretrained.architecture import settings_to_adopt
 from .correction import CorrectionTask
 
@@ -28,7 +29,8 @@ def _add_level_rows(level_ids: range, model: Any, weights: dict[str, torch.Tenso
 
 class LoadingTask(CorrectionTask):
     def state_dict(self) -> dict[str, Any]:
-        return self.vocabulary.task_state
+        reverse = languages_are_reversed(self.cfg.source_lang, self.cfg.target_lang)
+        return self.vocabulary.task_state | direction_state(reverse)
 
     def load_state_dict(self, state_dict: dict[str, Any], name: object = "the checkpoint") -> None:
         if theirs := Vocabulary.from_task_state(state_dict, name):

@@ -17,6 +17,7 @@ from ..data.vocabulary import Vocabulary
 from ..errors import InputError
 from ..precision import autocast
 from .config import UNSUPPORTED, MultirefTaskConfig
+from .dropout import drop_source
 from .loading import LoadingTask
 from .validation import DevSet
 
@@ -32,6 +33,8 @@ class MultirefTask(LoadingTask):
     def setup_task(cls, cfg: MultirefTaskConfig, **kwargs: Any) -> Self:
         if given := [f"--{name.replace('_', '-')}" for name in UNSUPPORTED if getattr(cfg, name)]:
             raise InputError(f"the multiref task doesn't support {', '.join(given)}; --task translation does")
+        if not 0 <= cfg.source_dropout < 1:
+            raise InputError(f"--source-dropout must be at least 0 and below 1, not {cfg.source_dropout}")
         folders = utils.split_paths(cfg.data or "")
         if not Path(folders[0]).is_dir():
             raise InputError(f"{cfg.data}: no such data-bin folder")
@@ -128,4 +131,10 @@ class MultirefTask(LoadingTask):
         self, sample: Any, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
     ) -> Any:
         criterion.updates = update_num
+        if self.cfg.source_dropout:
+            sample = drop_source(sample, model, self.vocabulary, self.cfg.source_dropout)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad=ignore_grad)
+
+    def valid_step(self, sample: Any, model: Any, criterion: Any) -> Any:
+        criterion.updates = getattr(model, "updates_done", 0)  # see compat/stages.py
+        return super().valid_step(sample, model, criterion)
