@@ -1,0 +1,171 @@
+"""Deciding how many errors a sentence gets, and where."""
+
+from collections.abc import Sequence
+from itertools import accumulate, cycle, islice
+from random import Random
+from statistics import fmean
+
+from ...correction.english import mostly_tokenized
+from ...errors import InputError
+from ..records import Record
+from ..text import alike, edit_rate, is_chinese
+from .changes import CONFUSED, EXTRA, KINDS, MISSING, SWAPPED, Change, Rule, Units
+from .corpus_edits import CorpusEdits, Site
+from .english import ENGLISH_RULES
+from .scripts import converter_to_script_of, is_traditional
+from .sentence import Sentence
+
+SAMPLE_LINES = 5000
+DEFAULT_RATE = 0.1
+RULE_MIX = {MISSING: 0.25, EXTRA: 0.2, SWAPPED: 0.08, CONFUSED: 0.47}  # shares of the errors, without a corpus
+UNCHANGED_SHARE = 0.1  # of the sentences, without a corpus
+_TRIAL_LINES = 2000
+_ATTEMPTS = 30  # positions at which a rule is tried
+
+
+def _round_at_random(number: float, rng: Random) -> int:
+    """Up or down, so that the mean is `number`."""
+    return int(number + rng.random())
+
+
+class _Changes(list[Change]):
+    """A sentence's changes. No two touch, so that none hides or undoes another."""
+
+    def __init__(self, units: Units) -> None:
+        self._units = units
+        self._taken: set[int] = set()
+
+    def add(self, change: Change | None) -> bool:
+        """Whether it was added."""
+        if change is None or change.wrong == self._units[change.start : change.end]:
+            return False
+        edges = range(change.start, change.end + 1)
+        leaves_nothing = not change.wrong and change.end - change.start == len(self._units)
+        if leaves_nothing or not self._taken.isdisjoint(edges):
+            return False
+        self._taken.update(edges)
+        self.append(change)
+        return True
+
+    def add_by_rule(self, rule: Rule, rng: Random) -> None:
+        for _ in range(_ATTEMPTS):
+            if self.add(rule(self._units, int(rng.random() * len(self._units)), rng)):
+                return
+
+    def add_at_sites(self, sites: list[Site], count: int, total_rate: float, rng: Random) -> None:
+        """Pareto sampling (Rosén, 1997): `count` of the sites, each with a chance in proportion to its rate."""
+        per_rate, random = total_rate / count, rng.random
+
+        def rank(site: Site) -> float:
+            draw = random()
+            return draw / (1 - draw) * (per_rate / site[1].rate - 1)
+
+        for start, pattern in sorted(sites, key=rank):
+            count -= self.add(pattern.draw(rng).shifted(start))
+            if count == 0:
+                return
+
+
+class Noiser:
+    """Call it with a clean line to get the line with errors. The same arguments and calls give the same results.
+
+    `sample` is some of the clean text. With `like`, the errors are those of these records, at their own rates.
+    `rate` is the mean edit rate to aim at; by default that of `like`, or DEFAULT_RATE.
+    """
+
+    def __init__(
+        self, sample: Sequence[str], like: Sequence[Record] | None = None, rate: float | None = None, seed: int = 1
+    ) -> None:
+        sample = [line for line in sample if Sentence(line).units]
+        if not sample:
+            raise InputError("no sentences")
+        self.chinese = is_chinese(sample)
+        self._tokenized = not self.chinese and mostly_tokenized(sample)
+        self._rules = ENGLISH_RULES
+        if self.chinese:
+            from .chinese import ChineseRules  # its dictionaries take a second to load
+
+            self._rules = ChineseRules(sample).by_kind()
+        self._rng = Random(f"seed {seed}")
+        self._scale = 1.0
+
+        if like is None:
+            self._corpus = None
+            rate = DEFAULT_RATE if rate is None else rate
+            rule_rates = [RULE_MIX[kind] * DEFAULT_RATE for kind in KINDS]
+        else:
+            self._corpus = self._learn(like, sample)
+            sample_units = [Sentence(line).units for line in sample]
+            shortfall = self._corpus.shortfall(sample_units)
+            rule_rates = [shortfall[kind] / self._mean_size(self._rules[kind], sample_units) for kind in KINDS]
+        self._cumulative_rule_rates = list(accumulate(rule_rates))  # errors for each unit
+        if rate is not None:
+            self._calibrate(rate, sample)
+
+    def _learn(self, like: Sequence[Record], sample: Sequence[str]) -> CorpusEdits:
+        texts = [(record.source, record.targets) for record in like]
+        sources = [source for source, _ in texts]
+        if is_chinese(sources) != self.chinese:
+            raise InputError("the corpus and the clean text are in different languages")
+        if self.chinese:
+            # Each record on its own, since a corpus may mix the scripts.
+            convert, traditional = converter_to_script_of(sample), is_traditional(sample)
+            for index, (source, targets) in enumerate(texts):
+                if targets and is_traditional(targets[:1]) != traditional:
+                    texts[index] = convert(source), list(map(convert, targets))
+        corpus = CorpusEdits(
+            [
+                (Sentence(source).units, [Sentence(target).units for target in targets if alike(source, target)])
+                for source, targets in texts
+            ]
+        )
+        if not corpus:
+            raise InputError("the corpus has no edits to imitate; it needs sources with their corrections")
+        return corpus
+
+    def _mean_size(self, rule: Rule, sample: Sequence[Units]) -> float:
+        sizes = []
+        for units in islice(cycle(sample), _TRIAL_LINES // 4):
+            changes = _Changes(units)
+            changes.add_by_rule(rule, self._rng)
+            sizes += [change.size(units) for change in changes]
+        return fmean(sizes or [1])
+
+    def _calibrate(self, rate: float, sample: Sequence[str]) -> None:
+        """Scales all rates until a trial has the edit rate. Errors vary in size, and compete for places."""
+        lines = list(islice(cycle(sample[:: 1 + len(sample) // _TRIAL_LINES]), _TRIAL_LINES))
+        for _ in range(3):
+            measured = fmean(edit_rate(self(line), line, self.chinese) for line in lines)
+            if measured == 0:
+                return
+            self._scale *= rate / measured
+
+    def _proneness(self, units: Units) -> float:
+        if self._corpus is not None:
+            return self._corpus.proneness(units, self._rng)
+        if self._rng.random() < UNCHANGED_SHARE:
+            return 0.0
+        return self._rng.triangular(0, 2.5, 0.5)
+
+    def __call__(self, line: str) -> str:
+        sentence, rng = Sentence(line), self._rng
+        units = sentence.units
+        proneness = self._proneness(units)
+        if proneness == 0:
+            return line
+        sites = [] if self._corpus is None else list(self._corpus.sites(units))
+        from_corpus = sum([pattern.rate for _, pattern in sites])
+        expected = from_corpus + self._cumulative_rule_rates[-1] * len(units)
+        if expected == 0:
+            return line
+
+        # A sentence that is not left alone has at least one error, unless the rates were scaled down.
+        count = min(len(units), _round_at_random(self._scale * max(1, proneness * expected), rng))
+        corpus_count = _round_at_random(count * from_corpus / expected, rng)
+        changes = _Changes(units)
+        if corpus_count:
+            changes.add_at_sites(sites, corpus_count, from_corpus, rng)
+        for _ in range(count - corpus_count):
+            kind = rng.choices(KINDS, cum_weights=self._cumulative_rule_rates)[0]
+            changes.add_by_rule(self._rules[kind], rng)
+        return sentence.rewrite(changes, self.chinese, self._tokenized)
