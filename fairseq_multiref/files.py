@@ -1,21 +1,30 @@
 """Reading text, and writing files and folders whole or not at all."""
 
+import errno
+import gzip
 import io
+import logging
+import os
+import re
 import shutil
+import stat
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import chardet
 
 from .errors import InputError
 
+logger = logging.getLogger(__name__)
+
 MAX_FILE_BYTES = 2**31
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
-_detect = partial(chardet.detect, include_encodings=ENCODINGS, no_match_encoding="utf-8", max_bytes=2**25)
+_GZIP_MAGIC = b"\x1f\x8b"
+# chardet names an encoding for any bytes. For UTF-8 with a damaged byte, its confidence is below this.
+_MIN_CONFIDENCE = 0.05
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
 def _check_size(path: str | Path, size: int) -> None:
@@ -23,25 +32,50 @@ def _check_size(path: str | Path, size: int) -> None:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 30} GiB; split it")
 
 
+def _detect_encoding(data: bytes, path: str | Path) -> str:
+    # Files in UTF-7 and HZ are valid UTF-8 too, and valid UTF-8 is always read as that.
+    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=["utf-7", "hz"])
+    if found["encoding"] is None or (data and found["confidence"] < _MIN_CONFIDENCE):
+        raise InputError(
+            f"{path}: not a text file, or its encoding is unclear; give --encoding (utf-8 names a damaged line)"
+        )
+    return found["encoding"]
+
+
 def _decode_lines(data: bytes, path: str | Path, encoding: str | None) -> list[str]:
+    codec = encoding or _detect_encoding(data, path)
     try:
-        encoding = encoding or _detect(data)["encoding"]
-        if encoding is None:
-            raise InputError(f"{path}: not a text file")
-        data = data.decode(encoding).encode()  # UTF-8 takes far less memory than one long str
+        utf8 = data.decode(codec).encode()  # UTF-8 takes far less memory than one long str
     except LookupError:
-        raise InputError(f"{path}: unknown encoding {encoding!r}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: not valid {encoding}; mend the file or give --encoding") from None
-    return [line.removesuffix("\n").lstrip("\ufeff") for line in io.TextIOWrapper(io.BytesIO(data), "utf-8")]
+        raise InputError(f"{path}: unknown encoding {codec!r}") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{path}:{line}: not valid {codec}; mend the file or give --encoding") from None
+    was_utf8 = data.endswith(utf8)  # after a byte order mark, if it has one
+    if not encoding and not was_utf8:
+        logger.info(f"{path}: read as {codec}; if that is wrong, give --encoding")
+    del data  # frees memory for the lines
+    return [line.removesuffix("\n").lstrip("\ufeff") for line in io.TextIOWrapper(io.BytesIO(utf8), "utf-8")]
+
+
+def _read_bytes(path: str | Path) -> bytes:
+    """The size limit holds for what is read, since neither gzip nor a pipe tells its size beforehand."""
+    _check_size(path, os.path.getsize(path))
+    data = io.BytesIO()
+    with open(path, "rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
+        while chunk := stream.read(2**22):
+            data.write(chunk)
+            _check_size(path, data.tell())
+    return data.getvalue()
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
-    """A text file's lines, without their ends. Only LF, CRLF and CR end a line."""
+    """A text file's lines, without their ends. Only LF, CRLF and CR end a line. The file may be gzipped."""
     try:
-        _check_size(path, Path(path).stat().st_size)
-        return _decode_lines(Path(path).read_bytes(), path, encoding)
+        return _decode_lines(_read_bytes(path), path, encoding)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path}: a damaged gzip file ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
@@ -78,21 +112,83 @@ def check_folder(folder: Path, own_files: Sequence[str], overwrite: bool) -> Non
         raise InputError(f"{folder} holds earlier results; give --overwrite to replace them")
 
 
+def _disk_error(error: Exception) -> int | None:
+    """The error number, if the disk refused a write. Libraries in Rust and C++ tell that only in their messages."""
+    if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+        return error.errno
+    if rust := re.search(r"\(os error (\d+)\)", str(error)):  # safetensors and tokenizers
+        return int(rust[1]) if int(rust[1]) in _DISK_ERRORS else None
+    if isinstance(error, RuntimeError) and re.search("PytorchStreamWriter|unexpected pos|iostream error", str(error)):
+        return errno.ENOSPC  # torch.save gives no cause, and this is the usual one
+    return None
+
+
+def _keep_permissions(old: Path, new: Path) -> None:
+    """Gives `new` the mode and group of what it replaces, and likewise the files in it."""
+    if not old.exists() or old.is_dir() != new.is_dir():
+        return
+    if new.is_dir():
+        for child in new.iterdir():
+            _keep_permissions(old / child.name, child)
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if new.stat().st_gid != status.st_gid:
+        try:
+            os.chown(new, -1, status.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG  # another group must not get the old group's rights
+    if stat.S_IMODE(new.stat().st_mode) != mode:
+        new.chmod(mode)
+
+
 @contextmanager
-def staged(path: str | Path) -> Iterator[Path]:
-    """A place to write a file or folder, which takes the place of `path` only if the block succeeds."""
+def _naming(path: Path) -> Iterator[None]:
+    """Errors name the user's path, and not the hidden one beside it."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+@contextmanager
+def staged(path: str | Path, last_check: Callable[[], None] | None = None) -> Iterator[Path]:
+    """A place to write a file or folder, which takes the place of `path` only if the block succeeds.
+
+    `last_check` is called just before that, and may raise. A full disk is an OSError that names `path`.
+    """
     path = Path(path).resolve()
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is not an ordinary file, and won't be replaced")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
+    with _naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=f".{path.name[:50]}.", dir=path.parent))
+    new, old = scratch / "new", scratch / "old"
     try:
-        yield scratch / "new"
-        if path.is_dir() and (scratch / "new").is_dir():
-            path.rename(scratch / "old")
-        (scratch / "new").replace(path)
+        yield new
+        if last_check:
+            last_check()
+        with _naming(path):
+            _keep_permissions(path, new)
+            if path.is_dir() and new.is_dir():
+                path.rename(old)
+            new.replace(path)
+    except Exception as error:
+        if number := _disk_error(error):
+            raise OSError(number, os.strerror(number), str(path)) from error
+        raise
     finally:
-        shutil.rmtree(scratch)
+        if old.exists() and not path.exists():  # stopped between the two renames
+            old.rename(path)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def staged_folder(folder: Path, own_files: Sequence[str], overwrite: bool) -> Iterator[Path]:
+    """An empty folder that replaces `folder`, if `check_folder` allows it both now and when the block ends."""
+    check_folder(folder, own_files, overwrite)
+    with staged(folder, lambda: check_folder(folder, own_files, overwrite)) as new:
+        new.mkdir()
+        yield new
 
 
 def write_text(path: str | Path, text: str) -> None:
@@ -101,5 +197,8 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with staged(path) as place, open(place, "w", encoding="utf-8", newline="") as file:
-        file.writelines(line + "\n" for line in lines)
+    """Writes UTF-8, gzipped if the name ends in .gz."""
+    with staged(path) as place, open(place, "wb") as file:
+        stream = gzip.GzipFile("", "wb", 6, file, mtime=0) if str(path).lower().endswith(".gz") else file
+        with io.TextIOWrapper(stream, "utf-8", newline="") as text:
+            text.writelines(line + "\n" for line in lines)

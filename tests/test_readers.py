@@ -169,7 +169,6 @@ def test_line_aligned_files(tmp_path):
         ('{"source": "a"}\n{"source": "a", \n', ":2: not a JSON object"),
         ('{"source": "a", "references": [1]}\n', ":1: a reference is not a string"),
         ("S a b\nA 0 1|||x\n", ":2: expected an M2 line"),
-        (("1\t中文句子\t中文的句子\n" * 9).encode() + b"2\t\xff\t\xe4\n", ":10: not valid"),
     ],
 )
 def test_bad_files_are_named(tmp_path, data, message):

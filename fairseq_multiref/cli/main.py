@@ -1,34 +1,65 @@
-"""The entry point."""
+"""The entry point. It imports little by itself, so that Ctrl-C is handled from the start."""
 
 import argparse
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
 from . import commands
-
-COMMANDS = {
-    module.name: importlib.import_module(f"{commands.__name__}.{module.name}")
-    for module in pkgutil.iter_modules(commands.__path__)
-}
+from .signals import exit_on_signals
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+class _PrintVersion(argparse.Action):
+    """argparse's own action needs the version beforehand, and looking it up would slow every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"multiref {version('fairseq-multiref')}")
+        parser.exit()
+
+
+def _run(argv: Sequence[str] | None) -> None:
     parser = argparse.ArgumentParser(prog="multiref", description="Tools for grammatical error correction.")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(dest="command", required=True)
-    for name, module in COMMANDS.items():
+    modules = {}
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        module = modules[name] = importlib.import_module(f"{commands.__name__}.{name}")
         module.add_arguments(subparsers.add_parser(name, help=module.__doc__, description=module.__doc__))
     args = parser.parse_args(argv)
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_multiref").setLevel(logging.INFO)
+    logging.raiseExceptions = False  # or a log file on a full disk prints a traceback for each message
+    modules[args.command].run(args)
+    sys.stdout.flush()  # here a failure is still reported as any other
+
+
+def _flush_or_drop_output() -> None:
+    """Output that can't be written would fail again when Python exits."""
     try:
-        COMMANDS[args.command].run(args)
-    except (InputError, OSError) as error:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and gives its exit status."""
+    try:
+        with exit_on_signals():
+            _run(argv)
+    except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
+    except OSError as error:
+        _flush_or_drop_output()
+        if isinstance(error, BrokenPipeError):  # as after `| head`
+            return 141
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        print(f"error: {cause}", file=sys.stderr)
+        return 1
     return 0

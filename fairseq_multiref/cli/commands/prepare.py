@@ -8,7 +8,7 @@ from ...corpus import Record
 from ...corpus.cleaning import Step, removed_lines
 from ...corpus.levels import Levels
 from ...errors import InputError
-from ...files import check_folder, staged, write_lines
+from ...files import staged_folder, write_lines
 from .. import options
 from ..cleaning import add_cleaning, asks_for_cleaning, cleaned, print_steps
 from ..tables import print_table
@@ -81,10 +81,8 @@ def run(args: argparse.Namespace) -> None:
     from ...data.vocabulary import Vocabulary
     from ...tokenization import Characters, SentencePiece
 
-    check_folder(args.out, OWN_FILES, args.overwrite)
     texts = training_texts(splits.get("train", []))
-    with staged(args.out) as folder:
-        folder.mkdir()
+    with staged_folder(args.out, OWN_FILES, args.overwrite) as folder:
         if args.pretrained:
             from ...pretrained.bart import import_bart
 
