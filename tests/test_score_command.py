@@ -59,7 +59,7 @@ def test_every_form_of_output_gives_one_score(score, form):
         ("\n".join(RIGHT[:2] + RIGHT[3:]), ["has 4 sentences but the gold has 5", "hyp0:3"]),
         ("\n".join(["My results", *RIGHT]), ["has 6 sentences", "hyp0:1"]),
         ("\n".join(RIGHT).replace(" .", "."), ["hyp0:1", "gold is tokenized but the hypotheses are not"]),
-        ("\n".join(SOURCES[1:] + SOURCES[:1]), ["hyp0:1", "not in the gold's order"]),
+        ("\n".join(SOURCES[1:] + SOURCES[:1]), ["hyp0:1", "not in the order of their sources"]),
         (FORMS["para"].replace("Nobody", "Anybody"), ["sentence 3", "the source is 'Anybody"]),
         (FORMS["log"].replace("D-2", "X-2"), ["no line D-2"]),
         (FORMS["log"] * 2, ["more than one run"]),

@@ -3,43 +3,38 @@
 import re
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Indel
-
+from ..corpus.shifts import Alignment, check_order
 from ..errors import InputError
 from .hypotheses import Hypotheses
 
 _SEPARATE_END = re.compile(r"\s[.!?。！？]\s*$")
 _ATTACHED_END = re.compile(r"\w[.!?。！？]\s*$")
-_ALIKE = Indel.normalized_similarity
 
 
 def _bare(text: str) -> str:
     return "".join(text.split())
 
 
-def _first_shift(texts: Sequence[str], sources: Sequence[str]) -> int | None:
-    """The first hypothesis that is unlike its source, and not an exception: so are the next few."""
-    unlike = [_ALIKE(text, source) < 0.6 for text, source in zip(texts, sources, strict=False)]
-    return next((index for index in range(len(unlike)) if all(unlike[index : index + 4])), None)
+def _where_they_part(hypotheses: Hypotheses, sources: Sequence[str]) -> str:
+    """The end of a message about a wrong number of hypotheses, if their texts show the place."""
+    alignment = Alignment(hypotheses.texts, sources)
+    run = alignment.shift() or next(alignment.runs(), None)
+    if run is None:
+        return ""
+    extra_lines = max(0, -run.offset)  # these stand just above the run
+    return f"; they seem to part at {hypotheses.places[run.first - extra_lines]}"
 
 
 def check_alignment(hypotheses: Hypotheses, sources: Sequence[str]) -> None:
+    """Raises InputError unless there is one hypothesis for each source, in the same order."""
     texts, places = hypotheses.texts, hypotheses.places
     for index, (theirs, ours) in enumerate(zip(hypotheses.sources, sources, strict=False)):
         if theirs is not None and _bare(theirs) != _bare(ours):
             raise InputError(f"{places[index]}: the source is {theirs[:60]!r}, but in the gold it is {ours[:60]!r}")
     if len(texts) != len(sources):
-        shift = _first_shift(texts, sources)
-        where = "they agree up to the end of the shorter" if shift is None else f"they seem to part at {places[shift]}"
-        raise InputError(f"{hypotheses.name} has {len(texts):,} sentences but the gold has {len(sources):,}; {where}")
-    # Systems leave many sentences unchanged, so a file in another order holds copies of the wrong sources.
-    numbers = {_bare(source): number for number, source in enumerate(sources, 1)}
-    astray = [at for at, text in enumerate(texts) if _bare(text) in numbers and _ALIKE(text, sources[at]) < 0.6]
-    if len(astray) > max(2, len(texts) / 100) and len({texts[at] for at in astray}) > 2:
-        other = numbers[_bare(texts[astray[0]])]
-        raise InputError(
-            f"{places[astray[0]]}: this is gold source {other}; the hypotheses are not in the gold's order"
-        )
+        where = _where_they_part(hypotheses, sources)
+        raise InputError(f"{hypotheses.name} has {len(texts):,} sentences but the gold has {len(sources):,}{where}")
+    check_order(texts, sources, places.__getitem__)
 
 
 def check_tokenization(hypotheses: Hypotheses, sources: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..corpus import Record
+from ..corpus.records import NO_ERROR
 from .metric import Metric, Refuse, Score
 from .settings import Settings
 
@@ -19,6 +20,13 @@ RUNS = 500
 def _ngrams(tokens: list[str]) -> Counter[tuple[str, ...]]:
     shifted = [tokens[start:] for start in range(ORDERS)]
     return Counter(chain.from_iterable(zip(*shifted[:order], strict=False) for order in range(1, ORDERS + 1)))
+
+
+def _references(record: Record) -> list[str]:
+    """Without markers. A deleted sentence is a reference to the official scorer, and the draw depends on its place."""
+    sentences = {*record.targets, ""}
+    references = [record.source if text == NO_ERROR else text for text in record.references]
+    return [text for text in references if text in sentences] or [record.source]
 
 
 def _statistics(source: str, hypothesis: str, references: Sequence[str]) -> list[list[int]]:
@@ -50,10 +58,7 @@ class Gleu(Metric):
 
     def __init__(self, gold: Sequence[Record], settings: Settings) -> None:
         super().__init__(gold, settings)
-        # An empty line in a reference file is a reference to the official scorer.
-        self._references = [
-            [*record.targets, *[""] * record.references.count("")] or [record.source] for record in gold
-        ]
+        self._references = list(map(_references, gold))
         self._counts = np.array([len(references) for references in self._references])
 
     def _draw(self, run: int) -> np.ndarray:

@@ -1,0 +1,126 @@
+"""Finding lines that have slipped against their sources, in a file of references or of hypotheses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from ..errors import InputError
+
+MAX_OFFSET = 30  # how many lines above and below its own a line's source is looked for
+MAX_CHARACTERS = 300  # the start of a long line is enough to know it by
+MIN_FIT = 0.7  # unrelated sentences have a similarity below 0.5, and most corrections above 0.8
+MARGIN = 0.25  # how much higher a similarity must be to count as far better
+SHORT_RUN = 3
+LONG_RUN = 8
+
+_OFFSETS = sorted(range(-MAX_OFFSET, MAX_OFFSET + 1), key=abs)[1:]  # the nearest first, so that it wins a tie
+_similarity = Indel.normalized_similarity
+
+
+@dataclass
+class Run:
+    """`length` lines, from index `first` to `last`, that each fit the source `offset` lines below their own."""
+
+    first: int
+    last: int
+    offset: int
+    length: int = 1
+
+
+class Alignment:
+    """Texts beside their sources. Spaces are ignored, so the two may be tokenized differently."""
+
+    def __init__(self, texts: Sequence[str], sources: Sequence[str]) -> None:
+        self._texts = [text[:MAX_CHARACTERS].replace(" ", "") for text in texts]
+        self._sources = [source[:MAX_CHARACTERS].replace(" ", "") for source in sources]
+        self._own_fit = list(map(_similarity, self._texts, self._sources))
+
+    def _better_offset(self, index: int) -> int | None:
+        """The offset of the nearby source that the text fits best, if it fits far better than its own."""
+        text, sources = self._texts[index], self._sources
+        needed = max(MIN_FIT, self._own_fit[index] + MARGIN)
+        nearby = sources[max(0, index - MAX_OFFSET) : index + MAX_OFFSET + 1]
+        best = process.extractOne(text, nearby, scorer=_similarity, score_cutoff=needed)
+        if best is None:
+            return None
+        source, fit, _ = best
+        offset = next(step for step in _OFFSETS if 0 <= index + step < len(sources) and sources[index + step] == source)
+        # A text that joins its own short sentence to a long neighbour is where it belongs.
+        start, end = sorted([index, index + offset])
+        if _similarity(text, "".join(sources[start : end + 1])[:MAX_CHARACTERS]) > fit:
+            return None
+        return offset
+
+    def _continues(self, run: Run, index: int, offset: int) -> bool:
+        """Lines that say nothing either way, such as blank ones or those of a repeated source, don't end a run."""
+        return offset == run.offset and all(
+            self._own_fit[between] < _similarity(self._texts[between], self._sources[between + offset]) + MARGIN
+            for between in range(run.last + 1, index)
+        )
+
+    def runs(self) -> Iterator[Run]:
+        """Every run of lines that fit other sources, in order. A run is followed for at most LONG_RUN lines."""
+        run = None
+        for index, fit in enumerate(self._own_fit):
+            if fit + MARGIN > 1 or not self._texts[index]:
+                continue
+            offset = self._better_offset(index)
+            if offset is None:
+                continue
+            if run and run.length < LONG_RUN and self._continues(run, index, offset):
+                run.last = index
+                run.length += 1
+                continue
+            if run:
+                yield run
+            run = Run(index, index, offset)
+        if run:
+            yield run
+
+    def shift(self) -> Run | None:
+        """The first run that can't be chance.
+
+        A noisy corpus, or a poor model's output on similar sources, has many lines that fit another source, and now
+        and then a few of them in a row. So short runs count only if they hold a quarter of all such lines.
+        """
+        suspects, strays = [], 0
+        for run in self.runs():
+            if run.length == LONG_RUN:
+                return run
+            strays += run.length
+            if run.length >= SHORT_RUN:
+                suspects.append(run)
+        if suspects and 4 * sum(run.length for run in suspects) >= strays:
+            return suspects[0]
+        return None
+
+    def misplaced_copy(self) -> Run | None:
+        """The first copy of another line's source, if there are many.
+
+        Many sentences need no change, so this finds a file that is shuffled, or shifted beyond MAX_OFFSET.
+        """
+        unlike = [index for index, fit in enumerate(self._own_fit) if fit < 0.6 and self._texts[index]]
+        allowed = max(2, len(self._texts) / 100)
+        if len(unlike) <= allowed:
+            return None
+        indices = {source: index for index, source in enumerate(self._sources)}
+        copies = [index for index in unlike if self._texts[index] in indices]
+        if len({self._texts[index] for index in copies}) <= allowed:  # a model may say one thing again and again
+            return None
+        first = copies[0]
+        return Run(first, first, offset=indices[self._texts[first]] - first)
+
+
+def check_order(texts: Sequence[str], sources: Sequence[str], place: Callable[[int], str]) -> None:
+    """Raises InputError if the texts are shifted or shuffled. `place` names the text at an index."""
+    alignment = Alignment(texts, sources)
+    run = alignment.shift() or alignment.misplaced_copy()
+    if run:
+        own, other = sources[run.first], sources[run.first + run.offset]
+        where = f"{abs(run.offset):,} {'below' if run.offset > 0 else 'above'}"
+        raise InputError(
+            f"{place(run.first)}: the lines are not in the order of their sources; is one missing or doubled? "
+            f"This line, the first of several, fits the source {where} its own: {other[:40]!r}, not {own[:40]!r}"
+        )
