@@ -1,7 +1,8 @@
 """The M2 format: a tokenized source and its annotators' edits."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from .records import CANNOT_ANNOTATE, Record
 NONE = "-NONE-"
 # Types that mark a sentence or an error without correcting it.
 _NOT_CORRECTIONS = {"noop", "NA", "UNK", "Um"}
+_MANY_BLOCKS = 100  # enough to tell an annotator who changed little from one who saw only part of a file
 _EDIT = re.compile(r"A +(-?\d+) +(-?\d+) *\|\|\|(.*?)\|\|\|(.*)\|\|\|.*?\|\|\|.*?\|\|\| *(\d+)")
 _TARGET = re.compile(r"T(\d+)(?:-A\d+)?(?: (.*))?")
 
@@ -28,6 +30,11 @@ class Annotation(NamedTuple):
 def no_edit(kind: str, annotator: int) -> Annotation:
     """The line of an annotator who found no error (noop) or couldn't annotate (NA)."""
     return Annotation(-1, -1, kind, NONE, annotator)
+
+
+def _order_of_applying(edit: Annotation) -> tuple[int, bool, int]:
+    """From left to right. At one position insertions come first, as they overlap nothing, then the widest edit."""
+    return edit.start, edit.end > edit.start, -edit.end
 
 
 @dataclass
@@ -54,20 +61,23 @@ class Block:
             groups.setdefault(annotation.annotator, []).append(annotation)
         return groups or {0: []}
 
-    def corrected(self) -> list[list[str]]:
-        """Each annotator's sentence, as tokens."""
+    def corrected(self, implied: Collection[int] = ()) -> list[list[str]]:
+        """Each annotator's sentence, as tokens. An `implied` annotator who has no line here left it unchanged."""
+        groups: dict[int, list[Annotation]] = {annotator: [] for annotator in implied}
+        if self.annotations or not implied:
+            groups |= self.by_annotator()
         return [
             self.targets[annotator].split() if annotator in self.targets else self._apply(annotations)
-            for annotator, annotations in sorted(self.by_annotator().items())
+            for annotator, annotations in sorted(groups.items())
         ]
 
     def _apply(self, annotations: list[Annotation]) -> list[str]:
-        """The first alternative of each edit. Of edits that overlap, the one that starts first counts."""
+        """The first alternative of each edit. Of edits that overlap, the outer one counts, or else the earlier."""
         if any(annotation.type == "NA" for annotation in annotations):
             return [CANNOT_ANNOTATE]
         tokens: list[str] = []
         done = 0
-        for start, end, kind, correction, _ in sorted(annotations, key=lambda edit: edit[:2]):
+        for start, end, kind, correction, _ in sorted(annotations, key=_order_of_applying):
             if kind not in _NOT_CORRECTIONS and done <= start <= end <= len(self.tokens):
                 tokens += self.tokens[done:start] + correction.split("||")[0].replace(NONE, "").split()
                 done = end
@@ -97,6 +107,21 @@ def parse_m2(lines: Sequence[str], name: str) -> Iterator[Block]:
         block.lines.append(line)
     if block:
         yield block
+
+
+def implied_annotators(blocks: Sequence[Block]) -> set[int]:
+    """The annotators whose absence from a block means that they left its sentence unchanged.
+
+    There are none in a file that says so with noop, or has ChERRANT's T lines. An annotator who is in less than a
+    quarter of a large file's edited blocks only added references for some sentences, as in NLPCC-2018's test set.
+    """
+    if any(block.targets or any(edit.type == "noop" for edit in block.annotations) for block in blocks):
+        return set()
+    edited = [block for block in blocks if block.annotations]
+    counts = Counter(annotator for block in edited for annotator in block.by_annotator())
+    if len(edited) < _MANY_BLOCKS:
+        return set(counts)
+    return {annotator for annotator, count in counts.items() if 4 * count >= len(edited)}
 
 
 def record_block(record: Record) -> Block:

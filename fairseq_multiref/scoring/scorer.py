@@ -1,7 +1,6 @@
 """The way in to every metric."""
 
 import importlib
-import zlib
 from collections.abc import Sequence
 
 from ..corpus import Record
@@ -11,6 +10,7 @@ from .checks import check_alignment, check_tokenization
 from .hypotheses import Hypotheses
 from .metric import Metric, Refuse, Score, refusal
 from .settings import PRESETS, Settings
+from .signature import signature
 from .spans import SpanMetric
 
 # Imported when used: each metric's libraries take a good part of its running time to load.
@@ -33,8 +33,7 @@ class Scorer:
             raise InputError(f"{settings.metric} splits on spaces, and {name} has none; use cherrant")
         module, kind = _METRICS[settings.metric].split(".")
         self.metric: Metric = getattr(importlib.import_module(f".{module}", __package__), kind)(gold, settings)
-        checksum = zlib.crc32("\n".join("\t".join([record.source, *record.references]) for record in gold).encode())
-        self.signature = f"{settings.signature}|sentences:{len(gold)}|gold:{checksum:08x}"
+        self.signature = signature(gold, settings)
 
     def score(self, hypotheses: Hypotheses | Sequence[str]) -> Score:
         """Raises InputError if the hypotheses don't belong to the gold, or one is beyond the metric's limits."""
@@ -47,6 +46,9 @@ class Scorer:
                 if block.tokens != gold.tokens:
                     raise InputError(f"{place}: the source is tokenized otherwise than the gold's")
             return self._finish(self.metric.compare(hypotheses.blocks), hypotheses.texts)
+        for place, block in zip(hypotheses.places, hypotheses.blocks, strict=False):
+            if len(block.by_annotator()) > 1:
+                raise InputError(f"{place}: the edits of {len(block.by_annotator())} annotators, not of one system")
         if self.metric.settings.metric != "cherrant":
             check_tokenization(hypotheses, self.metric.spaced_sources)
         return self.score_unchecked(hypotheses.texts, refusal(hypotheses.places))

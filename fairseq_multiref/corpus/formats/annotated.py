@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..m2 import parse_m2
+from ..m2 import implied_annotators, parse_m2
 from ..records import Record
 from ..text import is_chinese
 from .cells import Lines
@@ -15,6 +15,7 @@ _SPACE_OUTSIDE_LATIN_WORDS = re.compile(r"(?<![A-Za-z]{2}) | (?![A-Za-z]{2})")
 
 def read_m2(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
     blocks = list(parse_m2(lines, name))
+    implied = implied_annotators(blocks)
     chinese = is_chinese(" ".join(block.tokens) for block in blocks)
 
     def join(tokens: list[str]) -> str:
@@ -22,4 +23,4 @@ def read_m2(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
         return _SPACE_OUTSIDE_LATIN_WORDS.sub("", _WORD_PIECE.sub("", text)) if chinese else text
 
     for key, block in enumerate(blocks, 1):
-        yield Record(str(key), join(block.tokens), tuple(map(join, block.corrected())), str(block))
+        yield Record(str(key), join(block.tokens), tuple(map(join, block.corrected(implied))), str(block))
