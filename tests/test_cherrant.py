@@ -140,6 +140,26 @@ def test_protocols():
     assert Scorer(gold, "mucgec").score([""]).values["fp"] == 1
 
 
+def test_fcgec_skips_correct_sentences_and_the_paper_does_not(tmp_path):
+    gold = [
+        Record("1", "他去了了学校，很高兴。", ("他去了学校；很高兴。",)),
+        Record("2", "我喜欢看书。", ("我喜欢看书。",)),
+        Record("3", "今天下雨。", ("没有错误",)),
+        Record("4", "你来吗。", ("你来吗？",)),  # an error of punctuation is still an error
+        Record("5", "天气很好。", ("没有错误", "天气真好。")),
+    ]
+    outputs = ["他去了学校，很高兴。", "我爱看书。", "明天下雨。", "您来吗。", "天气真好。"]
+    fcgec, paper = (Scorer(gold, preset).score(outputs) for preset in ("fcgec", "liu2024"))
+    assert [row["reference"] for row in fcgec.sentences] == [0, None, None, 0, 1]
+    assert [fcgec.values[key] for key in ("tp", "fp", "fn")] == [2, 1, 0]
+    assert [paper.values[key] for key in ("tp", "fp", "fn")] == [2, 3, 2]
+
+
+def test_fcgec_removes_only_the_marks_that_it_lists():
+    scorer = Scorer([Record("1", "《马克·吐温》说：“3-1=2，对吗？”……(是)", ("对",))], "fcgec")
+    assert "".join(scorer.metric.gold_blocks[0].tokens) == "马克·吐温说3-1=2对吗是"
+
+
 @pytest.fixture
 def server(cherrant_tables, tmp_path, monkeypatch):
     """The tables on a local web server, and an empty cache."""

@@ -7,7 +7,7 @@ from ..errors import InputError
 _SPAN_OPTIONS = ["beta", "mode", "max_references", "only_references"]
 # The settings that each metric reads.
 OPTIONS = {
-    "cherrant": [*_SPAN_OPTIONS, "tokens", "punctuation", "alignments"],
+    "cherrant": [*_SPAN_OPTIONS, "tokens", "punctuation", "correct_sentences", "alignments"],
     "m2": ["beta"],
     "errant": _SPAN_OPTIONS,
     "gleu": ["draw"],
@@ -17,6 +17,7 @@ CHOICES = {
     "mode": ["correction", "typed-correction", "span-detection", "token-detection"],
     "tokens": ["characters", "wordpieces"],
     "punctuation": ["keep", "remove"],
+    "correct_sentences": ["keep", "skip"],
     "alignments": ["all", "first"],
     "draw": ["python2", "python3"],
 }
@@ -33,6 +34,7 @@ class Settings:
     only_references: int | None = None
     tokens: str = "characters"
     punctuation: str = "keep"
+    correct_sentences: str = "keep"
     alignments: str = "all"
     draw: str = "python2"
 
@@ -54,7 +56,7 @@ class Settings:
 
 PRESETS = {
     "mucgec": Settings("cherrant"),
-    "fcgec": Settings("cherrant", punctuation="remove"),
+    "fcgec": Settings("cherrant", punctuation="remove", correct_sentences="skip"),
     "liu2024": Settings("cherrant"),
     "nasgec": Settings("cherrant", tokens="wordpieces"),
     "nacgec": Settings("cherrant"),

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
+from ..corpus import Record
 from ..corpus.m2 import Annotation, Block, record_block
 from ..errors import InputError
 from .metric import Counts, Metric, Refuse, Score, refusal
@@ -40,7 +41,8 @@ class SpanMetric(Metric):
     def extract(self, targets: Sequence[Sequence[str]], refuse: Refuse) -> list[Block]:
         """A block for each gold source, with the edits that lead to each of its `targets`."""
 
-    def _skipped(self, references: dict[int, list[Annotation]]) -> bool:
+    def _skipped(self, record: Record, references: dict[int, list[Annotation]]) -> bool:
+        """Whether a gold sentence adds nothing to the score."""
         return self.settings.only_references not in (None, len(references))
 
     @cached_property
@@ -73,9 +75,9 @@ class SpanMetric(Metric):
         total, limit = Counts(), self.settings.max_references
         chosen: list[tuple[int | None, Counts]] = []
         by_type: list[Counter[str]] = [Counter(), Counter(), Counter()]
-        for block, gold in zip(blocks, self.gold_blocks, strict=True):
+        for block, record, gold in zip(blocks, self.gold, self.gold_blocks, strict=True):
             references = {n: edits for n, edits in gold.by_annotator().items() if not limit or n < limit} or {0: []}
-            if self._skipped(references):
+            if self._skipped(record, references):
                 chosen.append((None, Counts()))
                 continue
             options = []

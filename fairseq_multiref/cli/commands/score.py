@@ -21,7 +21,8 @@ from ..tables import print_table
 _HELP = {
     "mode": "cherrant, errant: what must agree for an edit to count",
     "tokens": "cherrant: NaSGEC uses BERT's word pieces",
-    "punctuation": "cherrant: FCGEC removes it",
+    "punctuation": "cherrant: remove the marks that FCGEC lists",
+    "correct_sentences": "cherrant: FCGEC skips the gold sentences that have no error",
     "alignments": "cherrant: pool the edits of all cheapest alignments, or take the first",
     "draw": "gleu: whose random draw of references; published scores use Python 2's",
 }
@@ -44,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     settings = parser.add_argument_group("settings")
     settings.add_argument("--beta", type=float, help="the weight of recall in F (default 0.5)")
     for name, text in _HELP.items():
-        settings.add_argument(f"--{name}", choices=CHOICES[name], help=text)
+        settings.add_argument("--" + name.replace("_", "-"), choices=CHOICES[name], help=text)
     settings.add_argument("--max-references", type=int, metavar="K", help="cherrant, errant: use only the first K")
     settings.add_argument("--only-references", type=int, metavar="K", help="cherrant, errant: only sentences with K")
     output = parser.add_argument_group("output")

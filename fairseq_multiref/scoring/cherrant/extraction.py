@@ -27,6 +27,12 @@ def _add_edits(block: Block, annotator: int, target: list[str], paths: list[Path
         block.add(edits, f"T{annotator}-A{number} {' '.join(target)}")
 
 
+def _is_correct(record: Record) -> bool:
+    """Whether no annotator found an error. One of punctuation counts, even if punctuation is not scored."""
+    unchanged = (NO_ERROR, "".join(record.source.split()))
+    return all("".join(reference.split()) in unchanged for reference in record.references)
+
+
 class Cherrant(SpanMetric):
     separator = ""
 
@@ -42,9 +48,11 @@ class Cherrant(SpanMetric):
                         f"{settings.punctuation} has it; for words use --metric m2, or give the references as text"
                     )
 
-    def _skipped(self, references: dict[int, list[Annotation]]) -> bool:
+    def _skipped(self, record: Record, references: dict[int, list[Annotation]]) -> bool:
+        if self.settings.correct_sentences == "skip" and _is_correct(record):
+            return True
         kinds = {edit.type for edits in references.values() for edit in edits}
-        return (len(references) == 1 and kinds == {"NA"}) or super()._skipped(references)
+        return (len(references) == 1 and kinds == {"NA"}) or super()._skipped(record, references)
 
     def extract(self, targets: Sequence[Sequence[str]], refuse: Refuse) -> list[Block]:
         tokens = [[tokenize(simplify(text), self.settings) for text in texts] for texts in targets]

@@ -1,19 +1,18 @@
 """How ChERRANT turns a sentence into tokens."""
 
 import re
-import string
 from functools import cache
 from typing import Any
 
-import regex
-
 from ...corpus.records import MISSING_CONSTITUENT
-from ...corpus.text import to_simplified
+from ...corpus.text import WIDE_PUNCTUATION, to_simplified
 from ..settings import Settings
 from .tables import table_lines
 
 _CHARACTER = re.compile(f"{re.escape(MISSING_CONSTITUENT)}|.")
-_PUNCTUATION = regex.compile(rf"({regex.escape(MISSING_CONSTITUENT)})|[\p{{P}}{regex.escape(string.punctuation)}]")
+# The marks that FCGEC's authors list (github.com/xlxwalex/FCGEC/issues/38). Some, such as - · ’ and [ ], are not there.
+_FCGEC_PUNCTUATION = WIDE_PUNCTUATION + "。《〰〾〿–—‘‛“”„‟…‧﹏" + "!\"#$%&'()*,./:;<>?@\\^`|~"
+_WITHOUT_PUNCTUATION = str.maketrans("", "", _FCGEC_PUNCTUATION)
 
 
 @cache
@@ -41,5 +40,5 @@ def simplify(text: str) -> str:
 def tokenize(text: str, settings: Settings) -> list[str]:
     text = "".join(text.split())
     if settings.punctuation == "remove":
-        text = _PUNCTUATION.sub(r"\1", text)
+        text = text.translate(_WITHOUT_PUNCTUATION)
     return _word_pieces(text) if settings.tokens == "wordpieces" else _CHARACTER.findall(text)
