@@ -1,12 +1,14 @@
 import ast
 import csv
+from importlib.util import find_spec
 
 import pytest
+from conftest import unavailable
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.corpus.m2 import record_block
+from fairseq_multiref.corpus.m2 import format_m2, record_block
 from fairseq_multiref.scoring import Scorer, Settings, read_gold, read_hypotheses
 from fairseq_multiref.scoring.maxmatch import counting, listed, swept
 from fairseq_multiref.scoring.maxmatch.lattice import GoldEdit, Lattice
@@ -90,11 +92,28 @@ def test_errant_comparison(shared):
         assert sum(counts.fn for counts in score.types.values()) == score.values["fn"]
 
 
-def test_errant_extraction():
-    pytest.importorskip("errant", reason="needs the errant extra")
-    pytest.importorskip("en_core_web_sm", reason="needs spaCy's English model")
+@pytest.fixture
+def errant():
+    if not (find_spec("errant") and find_spec("en_core_web_sm")):
+        unavailable("needs the errant extra and spaCy's English model")
+
+
+def test_errant_extraction(errant):
     scorer = Scorer([Record("1", "He go to school by the bus .", ("He goes to school by bus .",))], "errant")
     assert scorer.score(["He goes to school by the bus ."]).types == {"R:VERB:SVA": (1, 0, 0), "U:DET": (0, 0, 1)}
+
+
+def test_errant_extraction_equals_the_official_command(shared, errant, tmp_path, monkeypatch):
+    from errant.commands import parallel_to_m2
+
+    for name in ("src", "ref0", "ref1"):
+        lines = (shared / "data" / "jfleg" / f"dev.{name}").read_text().splitlines(keepends=True)
+        (tmp_path / name).write_text("".join(lines[:30]))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["errant_parallel", "-orig", "src", "-cor", "ref0", "ref1", "-out", "official"])
+    parallel_to_m2.main()
+    ours = Scorer(read_gold(["ref0", "ref1"], "src"), "bea").metric.gold_blocks
+    assert format_m2(ours) == (tmp_path / "official").read_text()
 
 
 def test_maxmatch_counts_the_gold_edits_of_each_type(shared):
