@@ -64,6 +64,7 @@ def test_every_form_of_output_gives_one_score(score, form):
         (FORMS["log"].replace("D-2", "X-2"), ["no line D-2"]),
         (FORMS["log"] * 2, ["more than one run"]),
         (FORMS["st"] + "T\tanother\n", ["2 hypotheses"]),
+        ("".join(f"S {text}\n{a_line(0, 1, 'x')}\n{a_line(0, 1, 'y', 1)}\n" for text in SOURCES), ["2 annotators"]),
         ("\n".join(["very " * 4000, *RIGHT[1:]]), ["hyp0:1", "too long"]),
     ],
 )
@@ -83,6 +84,13 @@ def test_a_mismatch_is_named(score, text, phrases):
 )
 def test_wrong_options(score, flags, phrase):
     score(FORMS["lines"], flags=flags.split(), check=False).refuses(phrase)
+
+
+def test_the_field_of_the_hypotheses_can_be_named(score):
+    rows = zip(SOURCES, RIGHT, SOURCES, strict=True)
+    text = "".join(json.dumps({"source": source, "target": right, "mine": mine}) + "\n" for source, right, mine in rows)
+    score(text, check=False).refuses("'target' or 'mine'", "--hyp-field")
+    assert json.loads(score(text, flags=["--metric", "m2", "--json", "--hyp-field", "mine"]).out)["tp"] == 0
 
 
 @pytest.mark.parametrize("metric", ["m2", "gleu"])

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..corpus.m2 import Block, record_block
-from ..corpus.readers import read_records, recognise
+from ..corpus.readers import Fields, read_records, recognise
 from ..errors import InputError
 from ..files import read_lines
+from .output_field import output_field
 
 FORMATS = ["lines", "para", "tsv", "csv", "st", "m2", "jsonl", "json", "log"]
 _LOG_LINE = re.compile(r"([SDW])-(\d+)\t(.*)")
@@ -53,16 +54,19 @@ def _from_lines(lines: list[str], name: str, expected: int) -> Hypotheses:
 
 
 def read_hypotheses(
-    path: str | Path, expected: int, format: str | None = None, encoding: str | None = None
+    path: str | Path, expected: int, format: str | None = None, encoding: str | None = None, field: str | None = None
 ) -> Hypotheses:
-    """`expected` is the number of gold sentences."""
+    """`expected` is the number of gold sentences. `field` is the JSON key or the column that holds the hypotheses."""
     lines, name = read_lines(path, encoding), str(path)
     format = format or ("log" if any(re.match(r"D-\d+\t", line) for line in lines) else recognise(lines, name))
+    if field and format in ("lines", "log", "st", "m2"):
+        raise InputError(f"{name}: read as {format}, it has no fields for --hyp-field to choose from")
     if format == "log":
         return _from_log(lines, name)
     if format == "lines":
         return _from_lines(lines, name, expected)
-    records = read_records(lines, name, format)
+    field = field or output_field(lines, name, format)
+    records = read_records(lines, name, format, Fields(references=[field] if field else []))
     places = [f"{name}: sentence {number}" for number in range(1, len(records) + 1)]
     if not any(record.references for record in records):
         raise InputError(f"{name}: read as {format}, it holds sources but no hypotheses")

@@ -46,9 +46,9 @@ class Scorer:
                 if block.tokens != gold.tokens:
                     raise InputError(f"{place}: the source is tokenized otherwise than the gold's")
             return self._finish(self.metric.compare(hypotheses.blocks), hypotheses.texts)
-        for place, block in zip(hypotheses.places, hypotheses.blocks, strict=False):
-            if len(block.by_annotator()) > 1:
-                raise InputError(f"{place}: the edits of {len(block.by_annotator())} annotators, not of one system")
+        annotators = {edit.annotator for block in hypotheses.blocks for edit in block.annotations}
+        if len(annotators) > 1:
+            raise InputError(f"{hypotheses.name}: holds the edits of {len(annotators)} annotators, not of one system")
         if self.metric.settings.metric != "cherrant":
             check_tokenization(hypotheses, self.metric.spaced_sources)
         return self.score_unchecked(hypotheses.texts, refusal(hypotheses.places))

@@ -41,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--hyp", nargs="+", action="extend", default=[], metavar="FILE", help="several are tested against the first"
     )
     parser.add_argument("--hyp-format", choices=FORMATS, help="default: recognised; --format is the gold's")
+    parser.add_argument(
+        "--hyp-field", metavar="FIELD", help="the hypotheses' JSON key, or their column's name or number from 1"
+    )
     options.add_reading(parser)
     settings = parser.add_argument_group("settings")
     settings.add_argument("--beta", type=float, help="the weight of recall in F (default 0.5)")
@@ -121,7 +124,8 @@ def run(args: argparse.Namespace) -> None:
     elif args.by_type or args.write_m2 or args.write_gold_m2:
         raise InputError("--by-type, --write-m2 and --write-gold-m2 need cherrant or errant")
 
-    scores = [scorer.score(read_hypotheses(name, len(gold), args.hyp_format, args.encoding)) for name in args.hyp]
+    outputs = (read_hypotheses(name, len(gold), args.hyp_format, args.encoding, args.hyp_field) for name in args.hyp)
+    scores = list(map(scorer.score, outputs))
     if args.write_m2:
         write_text(args.write_m2, format_m2(scores[0].blocks))
     reports = [
