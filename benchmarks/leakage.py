@@ -15,7 +15,8 @@ SIZES = [(36_000, 18_000, True, "--move"), (600_000, 7_000, True, "--frozen"), (
 
 
 def ours(train: Path, remedy: str, test: Path, out: Path) -> Run:
-    return measure(BIN / "multiref", "leakage", "--train", train, remedy, test, "--out", out, "--overwrite")
+    flags = ["--overwrite", "--whole-records"]  # the rule that the authors' tool applies
+    return measure(BIN / "multiref", "leakage", "--train", train, remedy, test, "--out", out, *flags)
 
 
 def row(work: str, runs: list[Run], out: Path, *theirs: Run) -> dict[str, object]:

@@ -37,6 +37,9 @@ LANG8 = """\
             ["好！！", "好，好。", "好……啊——", "好……《《书》》"],
         ),
         ("simplify", ["這書", "這本書"], ["這書", "这本书"]),
+        ("simplify-all", ["妳看著「甚麼」", "你看著著名的書"], ["你看着“什么”", "你看着著名的书"]),
+        ("simplify-all", ["显著的么", "怎么看着原著"], ["显著的么", "怎么看着原著"]),
+        ("damaged", ["好", "很\ufffd"], None),
         ("wordless", ["好", "。", "好。"], ["好", "好。"]),
         ("wordless", ["？", "好"], None),
         ("unchanged", ["好", "好", "没有错误", "很好"], ["好", "很好"]),
@@ -63,6 +66,49 @@ def test_refusals():
         clean([Record("1", "He go", ("He goes",))], ["lang8"])
     with pytest.raises(InputError, match="leaves nothing: the rule 'exclude'"):
         clean([KEPT], ["merge"], [KEPT.source])
+
+
+LISTED = "考试的题目放在桌子上面。"
+
+
+@pytest.mark.parametrize(
+    ("source", "listed", "dropped"),
+    [
+        (LISTED, "今天天气很好。" + LISTED, True),
+        ("今天下雨。" + LISTED, LISTED + "我们都很紧张。", True),
+        ("考试的题目，放在桌子上面!", LISTED, True),
+        ("谢谢。", LISTED + "谢谢。", True),
+        ("今天下雨。谢谢。", LISTED + "谢谢。", False),
+        ("我有1本书。", "我有2本书。", False),
+        ("It rains . He do n't like the cafe\u0301 at all .", "He don't like the café at all.", True),
+    ],
+)
+def test_exclusion_goes_sentence_by_sentence(source, listed, dropped):
+    assert (clean([KEPT, Record("1", source)], [], [listed])[0] == [KEPT]) == dropped
+
+
+def test_exclusion_follows_simplifying_and_splitting():
+    record = Record("1", "今天下雨。考試的題目放在桌子上面。", ("今天下雨了。考試的題目放在桌子上。",))
+    for listed in (LISTED, "考試的题目放在桌子上面。"):
+        left, steps = clean([record], ["sentences", "simplify-all"], [listed])
+        assert left == [Record("1.1", "今天下雨。", ("今天下雨了。",))]
+        assert [(step.rule, step.sources) for step in steps[2:]] == [("sentences", -1), ("exclude", 1)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "corpus", "listed", "encoding"),
+    [
+        (["--format", "lines"], "1\tHe go.\nkept\n", "1\tHe go.\n", "utf-8"),
+        (["--format", "para"], "1\tHe go.\tHe goes.\n2\tkept\tKept.\n", "He go.\n", "utf-8"),
+        (["--encoding", "cp437"], "Él va.\nkept\n", "Él va.\n", "cp437"),
+    ],
+)
+def test_exclusion_honours_the_reading_options(tmp_path, flags, corpus, listed, encoding):
+    (tmp_path / "corpus").write_text(corpus, encoding)
+    (tmp_path / "listed").write_text(listed, encoding)
+    out = tmp_path / "out.jsonl"
+    run("multiref", "convert", tmp_path / "corpus", "--exclude", tmp_path / "listed", "-o", out, *flags)
+    assert [record.source for record in read_corpus(out)] == ["kept"]
 
 
 def test_an_m2_block_goes_once_it_is_out_of_date():

@@ -1,6 +1,8 @@
 import csv
 import json
 import os
+import re
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,8 @@ from sacrebleu.metrics import BLEU
 
 from fairseq_multiref.corpus import Record, leakage, read_corpus
 from fairseq_multiref.corpus.cognates import CognateIndex, compared_form
-from fairseq_multiref.corpus.leakage import HeldOut, count_leaked, remove_leakage
+from fairseq_multiref.corpus.leakage import HeldOut, count_leaked, remove_leakage, seen_references
+from fairseq_multiref.corpus.leakage_report import write_report
 from fairseq_multiref.errors import InputError
 
 SENTENCE_BLEU = BLEU(effective_order=True)  # the settings of sacrebleu.sentence_bleu
@@ -92,10 +95,118 @@ def test_no_leak_is_left_and_nothing_else_is_lost(texts, order):
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr(leakage, "MOST_PAIRS", 8)
+    monkeypatch.setattr(leakage, "MAX_PAIRS", 8)
     records = [Record("1", "好" + "！" * count) for count in range(3)]
     with pytest.raises(InputError, match="limit of 8 cognate pairs"):
         remove_leakage(records, [HeldOut("test", records)])
+
+
+LEAK = "我昨天在图书馆借了三本很有意思书。"
+BEFORE, AFTER = "春天来了以后，山上的花都慢慢地开起来了。", "晚上妈妈给全家人做了一大锅好吃的饺子。"
+OTHER = "这家公司去年招聘的工程师大多数来自南方城市。"
+ENGLISH_LEAK = "She have borrowed three book from the library."
+ENGLISH_BEFORE = "When spring came, all the flowers on the hill opened slowly. "
+ENGLISH_OTHER = " Most engineers whom the firm hired last year come from southern cities."
+
+
+def is_deleted(train, test, references=(), **options):
+    records, tests = [Record("1", train, references)], [Record("1", test)]
+    deleted = bool(remove_leakage(records, [HeldOut("test", tests)], **options).deleted)
+    if not options:
+        assert count_leaked(records, [tests]) == [int(deleted)]
+    return deleted
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (LEAK, BEFORE + LEAK + AFTER),
+        (OTHER + LEAK, LEAK + AFTER),
+        (LEAK.replace("书。", "小说。"), BEFORE + LEAK + AFTER),
+        (LEAK, f"他说：“{BEFORE}{LEAK}{AFTER}”"),
+        (LEAK, (BEFORE + LEAK + AFTER).replace("。", "!")),
+        (LEAK, BEFORE * 300 + LEAK + AFTER),
+        (ENGLISH_LEAK, ENGLISH_BEFORE + ENGLISH_LEAK + ENGLISH_OTHER),
+        (ENGLISH_LEAK, (ENGLISH_BEFORE + ENGLISH_LEAK + ENGLISH_OTHER).lower()),
+        (ENGLISH_LEAK + ENGLISH_OTHER, (ENGLISH_BEFORE + ENGLISH_LEAK).replace(".", " .")),
+    ],
+    ids=range(9),
+)
+def test_a_sentence_is_found_inside_a_record_of_either_side(one, other):
+    for train, test in [(one, other), (other, one)]:
+        assert is_deleted(train, test)
+        assert not is_deleted(train, test, whole_records=True)
+
+
+@pytest.mark.parametrize(
+    ("short", "train", "test"), [("谢谢你们。", OTHER, AFTER), ("Thank you very much.", ENGLISH_OTHER, ENGLISH_LEAK)]
+)
+def test_a_short_sentence_costs_only_the_record_that_is_nothing_else(short, train, test):
+    assert not is_deleted(f"{train} {short}", f"{test} {short}")
+    assert not is_deleted(f"{train} {short}", short)
+    assert not is_deleted(short[:-1] + " 了", f"{test} {short}")
+    assert is_deleted(short, f"{test} {short}")
+    movable = HeldOut("test", [Record("1", f"{test} {short}", ("x",))], movable=True)
+    outcome = remove_leakage([Record("1", short), Record("2", train)], [movable])
+    assert (outcome.kept, outcome.train) == ([movable.records], [Record("2", train)])
+
+
+@pytest.mark.parametrize(
+    "text", ["Él comió más café ayer.", "café和résumé很好", "他说（１２３）\uf967好", "ﬁne ﬂowers"]
+)
+def test_unicode_normalisation_makes_no_difference(text):
+    assert is_deleted(text, unicodedata.normalize("NFD", text), threshold=99.9, whole_records=True)
+    for form in ("NFD", "NFKC", "NFKD"):
+        assert is_deleted(text, unicodedata.normalize(form, text), threshold=99.9)
+
+
+@given(st.text("好\uf967e\u0301é１Ａ，…㎏ﬁ ", max_size=8))
+def test_the_shortcut_past_normalisation_changes_nothing(text):
+    text = "书" + text
+    assert compared_form(text, True, "NFKC") == compared_form(unicodedata.normalize("NFKC", text), True)
+
+
+def test_a_test_source_that_is_a_training_reference_is_a_leak(tmp_path):
+    assert is_deleted(OTHER, BEFORE + LEAK, (LEAK + AFTER,))
+    assert not is_deleted(OTHER, LEAK, (LEAK,), whole_records=True)
+    train = write_jsonl(tmp_path / "train", [(OTHER, [LEAK]), (AFTER, [AFTER])])
+    test = write_jsonl(tmp_path / "test", [(BEFORE + LEAK, [])])
+    line = ["multiref", "leakage", "--train", train, "--frozen", test, "--out", tmp_path / "out", "--json"]
+    row = json.loads(run(*line).out)[1]
+    assert (row["leaked"], row["sources_as_references"]) == (1, 1)
+    [pair] = read_sheet(tmp_path / "out" / "pairs.tsv")
+    assert (pair["found_as"], pair["test_text"], pair["train_source"]) == ("reference", LEAK, OTHER)
+    assert [record.source for record in read_corpus(tmp_path / "out" / "train.jsonl")] == [AFTER]
+    assert json.loads(run(*line, "--overwrite", "--whole-records").out)[1]["leaked"] == 0
+
+
+def test_a_moved_reference_is_held_against_the_other_sets():
+    sets = [HeldOut("a", [Record("1", OTHER, (LEAK,))], movable=True), HeldOut("b", [Record("1", LEAK)])]
+    assert remove_leakage([Record("1", OTHER), Record("2", AFTER)], sets).train == [Record("2", AFTER)]
+
+
+@given(relatives(), st.permutations(range(8)))
+def test_seen_references_equal_a_search_of_all_training(tmp_path_factory, texts, order):
+    records = [Record(str(at), texts[at], (texts[other],)) for at, other in enumerate(order)]
+    train, sets = records[:3], [HeldOut("a", records[3:6], True), HeldOut("b", records[6:])]
+    outcome = remove_leakage(train, sets, whole_records=True)
+    rows = write_report("train", train, sets, outcome, tmp_path_factory.mktemp("report"))[1:]
+    before = seen_references(train, [held_out.records for held_out in sets], True)
+    after = seen_references(outcome.train, outcome.kept, True)
+    assert sum(row["references_seen_before"] for row in rows) == len(before)
+    assert sum(row["references_seen_after"] for row in rows) == len(after)
+
+
+def test_no_sentence_of_mucgec_dev_is_left_in_cged(shared):
+    def sentences(records):
+        pieces = (piece for record in records for piece in re.split("[。！？]", record.source))
+        return {wording for piece in pieces if len(wording := re.sub(r"\W", "", piece)) > 3}
+
+    train = read_corpus(shared / "data" / "cged" / "test_truth_2020mk.xml", encoding="gb18030")
+    train = [Record(record.id, piece) for record in train for piece in re.findall("[^。]+。?", record.source)]
+    dev = read_corpus(shared / "data" / "mucgec" / "MuCGEC_dev.txt")
+    assert len(sentences(remove_leakage(train, [HeldOut("dev", dev)], whole_records=True).train) & sentences(dev)) > 100
+    assert not sentences(remove_leakage(train, [HeldOut("dev", dev)]).train) & sentences(dev)
 
 
 WALK = "=Every morning my old neighbour walk his two dog along the river"
@@ -164,6 +275,6 @@ def test_the_pairs_that_the_authors_tool_finds(shared):
         for row in read_sheet(shared / "golden" / "leakage" / "nacgec_dev_vs_fcgec_valid.tsv")
         if row["cognate"] == "1"
     }
-    pairs = remove_leakage(train, [HeldOut("dev", test)]).pairs
+    pairs = remove_leakage(train, [HeldOut("dev", test)], whole_records=True).pairs
     assert {(pair.test.id, pair.train.id): f"{pair.bleu:.6f}" for pair in pairs} == expected
     assert len(pairs) == 36

@@ -8,17 +8,25 @@ from operator import is_not
 from ..errors import InputError
 from .progress import progress
 from .records import Record
-from .rules import MARKERS, RULES, Rule, exclusion, length_limit, rate_limit
-from .text import is_chinese
+from .rules import EARLY_RULES, MARKERS, RULES, Rule, exclusion, length_limit, rate_limit
+from .sentences import split_record
+from .text import is_chinese, to_mainland
 
 LANG8 = "lang8"
 MERGE = "merge"
-NAMES = [LANG8, *RULES, MERGE]
+SENTENCES = "sentences"
+LANG8_RULES = [*RULES, MERGE]
+OTHER_RULES = [*EARLY_RULES, SENTENCES]
+NAMES = [LANG8, *LANG8_RULES, *OTHER_RULES]
 
 
 @dataclass
 class Step:
-    """What one rule did. `removed` holds whole records, and records with only the references that they lost."""
+    """What one rule did.
+
+    `sources` and `references` count what it removed, and are negative if it added some by splitting records.
+    `removed` holds whole records, and records with only the references that they lost.
+    """
 
     rule: str
     sources: int = 0
@@ -70,6 +78,16 @@ def _apply(rule: Rule, records: Sequence[Record], step: Step) -> list[Record]:
     return list(filter(None, results))
 
 
+def _split(records: Sequence[Record], step: Step) -> list[Record]:
+    results = []
+    for record in progress(records, step.rule):
+        parts = split_record(record)
+        step.rewritten += len(parts) > 1
+        step.references -= (len(parts) - 1) * len(record.references)
+        results += parts
+    return results
+
+
 def clean(
     records: list[Record],
     names: Collection[str],
@@ -77,20 +95,41 @@ def clean(
     max_length: int | None = None,
     max_edit_rate: float | None = None,
 ) -> tuple[list[Record], list[Step]]:
-    """`names` are among NAMES, in any order. Gives the records that are left, and a step for each rule."""
+    """Applies the rules `names`, given in any order. Returns the records that are left, and a step for each rule."""
     chinese = is_chinese(record.source for record in records)
-    rules = {"exclude": exclusion(excluded)} if excluded else {}
-    rules |= {name: rule for name, rule in RULES.items() if name in names or LANG8 in names}
-    rules |= {"max-length": length_limit(max_length, chinese)} if max_length else {}
-    rules |= {"max-edit-rate": rate_limit(max_edit_rate, chinese)} if max_edit_rate is not None else {}
+    if LANG8 in names:
+        names = [*names, *LANG8_RULES]
+    rules = {name: rule for name, rule in EARLY_RULES.items() if name in names}
+    early_count = len(rules)
+    if excluded:
+        rules["exclude"] = exclusion(map(to_mainland, excluded) if "simplify-all" in names else excluded)
+    rules |= {name: rule for name, rule in RULES.items() if name in names}
+    if max_length:
+        rules["max-length"] = length_limit(max_length, chinese)
+    if max_edit_rate is not None:
+        rules["max-edit-rate"] = rate_limit(max_edit_rate, chinese)
     if not chinese and (harmful := [name for name, rule in rules.items() if rule.chinese]):
         raise InputError(f"the cleaning rule {harmful[0]!r} is for Chinese, and this corpus is not Chinese")
-    if any(rule.reads_references for rule in rules.values()):
-        rules = {"markers": MARKERS} | rules
-    steps = [Step(name) for name in [*rules, *[MERGE] * (MERGE in names or LANG8 in names)]]
+
+    order = list(rules)
+    if SENTENCES in names:
+        order.insert(early_count, SENTENCES)  # later rules then remove a sentence, and not its neighbours
+    if SENTENCES in names or any(rule.reads_references for rule in rules.values()):
+        rules["markers"] = MARKERS
+        order.insert(0, "markers")
+    if MERGE in names:
+        order.append(MERGE)
+
+    steps = [Step(name) for name in order]
     for step in steps:
-        left = merge(records, step.removed) if step.rule == MERGE else _apply(rules[step.rule], records, step)
-        step.sources, step.references = len(records) - len(left), count_references(step.removed)
+        if step.rule == SENTENCES:
+            left = _split(records, step)
+        elif step.rule == MERGE:
+            left = merge(records, step.removed)
+        else:
+            left = _apply(rules[step.rule], records, step)
+        step.sources = len(records) - len(left)
+        step.references += count_references(step.removed)
         records = left
     if not records:
         last = next(step for step in reversed(steps) if step.sources)

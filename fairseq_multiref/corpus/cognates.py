@@ -7,9 +7,11 @@ An index of n-grams bounds m for all training sentences at once, and only those 
 
 import re
 import string
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 import regex
@@ -23,16 +25,22 @@ ORDERS = range(1, 5)
 _NEVER = 2**62  # the matches that a sentence needs if its length alone rules it out
 
 Gram = tuple[str, ...]
+NormalForm = Literal["NFC", "NFKC"]
 
 _IGNORED = re.compile(rf"[\s{re.escape(PUNCTUATION + '。《．' + string.ascii_letters + string.digits)}]+")
 _WORD = regex.compile(r"\p{Han}|[[\p{L}\p{M}\p{N}]--\p{Han}]+", regex.V1)
 _SPLIT_NEGATION = re.compile(r" (?=n['’]t\b)")
 
 
-def compared_form(text: str, chinese: bool) -> str:
+def compared_form(text: str, chinese: bool, normal_form: NormalForm = "NFC") -> str:
     """The tokens that BLEU sees, with spaces between them. A text of punctuation alone is one token."""
     if chinese and HAN.search(text):
-        return " ".join(_IGNORED.sub("", text))
+        # Full-width punctuation goes first. What is left is nearly always normal, which takes no time to find out.
+        kept = _IGNORED.sub("", unicodedata.normalize("NFC", text))
+        if not unicodedata.is_normalized(normal_form, kept):
+            kept = _IGNORED.sub("", unicodedata.normalize(normal_form, text))
+        return " ".join(kept)
+    text = unicodedata.normalize(normal_form, text)
     return " ".join(_WORD.findall(_SPLIT_NEGATION.sub("", text.casefold()))) or "".join(text.split())
 
 
@@ -61,12 +69,19 @@ def _ceiling(lengths: np.ndarray, reference: int, order: int, matches: np.ndarra
 class CognateIndex:
     """The training sentences `train`, ready to be searched for any of the sentences `tests`."""
 
-    def __init__(self, train: Iterable[str], tests: Iterable[str], chinese: bool, threshold: float = THRESHOLD) -> None:
+    def __init__(
+        self,
+        train: Iterable[str],
+        tests: Iterable[str],
+        chinese: bool,
+        threshold: float = THRESHOLD,
+        normal_form: NormalForm = "NFC",
+    ) -> None:
         self._threshold = threshold
-        self._tests = {text: compared_form(text, chinese) for text in tests}
+        self._tests = {text: compared_form(text, chinese, normal_form) for text in tests}
         self._texts: dict[str, list[str]] = {}
         for text in progress(train, "normalising"):
-            self._texts.setdefault(compared_form(text, chinese), []).append(text)
+            self._texts.setdefault(compared_form(text, chinese, normal_form), []).append(text)
         self._forms = list(self._texts)
         # Sentences of one length need the same number of matches, so that is worked out once for each length.
         self._lengths, self._length_of = np.unique([form.count(" ") + 1 for form in self._forms], return_inverse=True)
@@ -108,6 +123,10 @@ class CognateIndex:
         found = np.frombuffer(b"".join([postings[gram] for gram in set(grams[assumed:])]), dtype=np.intc)
         numbers, counts = np.unique(found, return_counts=True)
         return numbers[counts + assumed >= needed[self._length_of[numbers]]].tolist()
+
+    def with_form(self, form: str) -> list[str]:
+        """The training sentences that have this `compared_form`."""
+        return self._texts.get(form, [])
 
     def cognates(self, test: str) -> Iterator[tuple[str, float]]:
         """Training sentences with their BLEU as hypotheses, `test` being the reference."""

@@ -1,18 +1,21 @@
 """Cleaning rules. Each takes a record and returns that same object, a changed one, or None to remove it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import regex
 
 from .records import Record
-from .text import edit_rate, to_simplified, units
+from .sentences import compared_sentences, is_short
+from .text import edit_rate, to_mainland, to_simplified, units
 
 MOST_RATIO = 1.5
 
 _EMOJI = regex.compile(r"[0-9#*]\ufe0f?\u20e3|[\p{Emoji}--\p{ASCII}][\ufe0f\u200d\U000e0020-\U000e007f]*", regex.V1)
 _WORD = re.compile(r"[^\W_]")
+_NOT_WORDING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _STRAY = "•●＊*-–—”’」】]},，.。、|=：>·･#<_+;；？"
 _RUN = re.compile(r"([。，、；：？！,;:?!…—.])\1+")
 _WHOLE = {"…": "……", ".": "……", "—": "——"}
@@ -76,10 +79,26 @@ def _out_of_proportion(source: str, reference: str) -> bool:
     return len(source) > MOST_RATIO * len(reference) or len(reference) > MOST_RATIO * len(source)
 
 
-def exclusion(sentences: Iterable[str]) -> Rule:
-    """Spaces and emoji don't count, since other rules remove them."""
-    listed = {_without_spaces(_without_emoji(text)) for text in sentences} - {""}
-    return _drop_records(lambda record: _without_spaces(_without_emoji(record.source)) in listed)
+def _is_damaged(record: Record) -> bool:
+    return any("\N{REPLACEMENT CHARACTER}" in text for text in (record.source, *record.references))
+
+
+def _wording(text: str) -> str:
+    """A text's letters and digits, which other rules leave alone. A text without any keeps its punctuation."""
+    text = unicodedata.normalize("NFKC", _without_emoji(text)).casefold()
+    return _NOT_WORDING.sub("", text) or _without_spaces(text)
+
+
+def exclusion(texts: Iterable[str]) -> Rule:
+    """Drops a record whose source is one of these texts or of their sentences, or holds one that is not short."""
+    listed = {_wording(part) for text in texts for part in (text, *compared_sentences(text))} - {""}
+
+    def is_listed(record: Record) -> bool:
+        if _wording(record.source) in listed:
+            return True
+        return any(_wording(part) in listed and not is_short(part) for part in compared_sentences(record.source))
+
+    return _drop_records(is_listed)
 
 
 def length_limit(most: int, chinese: bool) -> Rule:
@@ -92,6 +111,11 @@ def rate_limit(most: float, chinese: bool) -> Rule:
 
 
 MARKERS = Rule(lambda record: _revised(record, record.source, record.targets))
+# These are not in the paper's recipe. They apply before records are split into sentences or excluded.
+EARLY_RULES = {
+    "damaged": _drop_records(_is_damaged),
+    "simplify-all": _rewrite(to_mainland, sources=True),
+}
 
 # In the order in which they apply. Together they are the Lang-8 recipe of Liu et al. 2024.
 RULES = {

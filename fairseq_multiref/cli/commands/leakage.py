@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...files import check_folder, refuse_overwriting, staged
+from ...files import check_folder, refuse_overwriting, staged_folder
 from .. import options
 from ..tables import print_table
 
@@ -23,13 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results at DIR")
     parser.add_argument("--report-only", action="store_true", help="write the lists of pairs, and no corpus")
     parser.add_argument("--threshold", type=float, metavar="BLEU", help="cognate from this score up (default 60)")
+    parser.add_argument(
+        "--whole-records",
+        action="store_true",
+        help="the paper's rule: compare whole sources only, not their sentences or training's references",
+    )
     parser.add_argument("--json", action="store_true", help="the table as a list, training first")
     options.add_reading(parser)
 
 
 def _shown(row: dict[str, Any]) -> dict[str, str]:
     texts = {"corpus": row["corpus"], "role": row["role"]}
-    for key in ("sources", "references", "leaked", "pairs", "identical", "references_seen"):
+    for key in ("sources", "references", "leaked", "pairs", "identical", "sources_as_references", "references_seen"):
         figures = [row[name] for name in (key, f"{key}_before", f"{key}_after") if name in row]
         texts[key.replace("_", " ")] = " -> ".join(f"{figure:,}" for figure in figures)
     return texts
@@ -53,8 +58,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{bare[0]} has no references to train on; give it after --frozen")
     sets += [HeldOut(name, options.read(args, name)) for name in args.frozen]
 
-    outcome = remove_leakage(train, sets, threshold)
-    with staged(args.out) as folder:
+    outcome = remove_leakage(train, sets, threshold, args.whole_records)
+    with staged_folder(args.out, FILES, args.overwrite) as folder:
         rows = write_report(" ".join(args.train), train, sets, outcome, folder)
         if not args.report_only:
             write_corpora(sets, outcome, folder)
@@ -63,6 +68,6 @@ def run(args: argparse.Namespace) -> None:
     else:
         print_table(list(map(_shown, rows)))
     repeats = len(train) - len({record.source for record in train})
-    remedy = f"{repeats:,} repeated training sources merged, and {len(outcome.deleted):,} cognate ones deleted"
+    remedy = f"{repeats:,} repeated training sources merged, and {len(outcome.deleted):,} leaking ones deleted"
     ending = "a report only: no corpus is written" if args.report_only else remedy
     logger.info(f"{args.out / 'pairs.tsv'}: {len(outcome.pairs):,} pairs; {ending}")

@@ -1,6 +1,5 @@
 """CGED's files, which look like XML but are not well formed."""
 
-import html
 import logging
 import re
 from collections.abc import Iterator
@@ -8,14 +7,13 @@ from collections.abc import Iterator
 from ...errors import InputError
 from ..records import Record
 from .cells import Lines
+from .essays import element_text, has_essays, read_essays
 from .fields import Fields
 
 logger = logging.getLogger(__name__)
 
 _TAG = re.compile(r"<(/?)(TEXT|SENTENCE|CORRECTION)\b([^<>]*)>")
 _ID = re.compile(r"""\bid\s*=\s*["']([^"']*)""")
-_ENTITY = re.compile(r"&#?\w{1,8};")
-_LINE_BREAK = re.compile(r"\n\s*")
 
 
 def _elements(text: str, name: str) -> Iterator[tuple[int, re.Match[str], str]]:
@@ -26,12 +24,14 @@ def _elements(text: str, name: str) -> Iterator[tuple[int, re.Match[str], str]]:
         closing = next(tags, None)
         if opening[1] or not closing or closing.group(1, 2) != ("/", opening[2]):
             raise InputError(f"{name}:{line}: <{opening[1]}{opening[2]}> lacks its other half")
-        content = _LINE_BREAK.sub("", text[opening.end() : closing.start()])
-        yield line, opening, _ENTITY.sub(lambda entity: html.unescape(entity[0]), content).strip()
+        yield line, opening, element_text(text[opening.end() : closing.start()])
 
 
 def read_cged(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
     """Each text with the corrections that follow it. <DOC> tags are unreliable, and play no part."""
+    if has_essays(lines):
+        yield from read_essays(lines, name)
+        return
     units: list[tuple[int, str, list[str]]] = []
     for line, tag, text in _elements("\n".join(lines), name):
         if tag[2] != "CORRECTION":
