@@ -39,6 +39,13 @@ def test_noise_follows_the_seed(noise):
     assert first == again != other and first != [source for source, _ in ROWS]
 
 
+def test_a_forward_model_is_refused(toy_model, tmp_path):
+    (tmp_path / "clean").write_text("abyc\n")
+    result = run("multiref", "noise", toy_model, "--seed", 2, tmp_path / "clean", "-o", tmp_path / "out", check=False)
+    result.refuses(str(toy_model), "--source-lang tgt --target-lang src")
+    assert not (tmp_path / "out").exists()
+
+
 def test_each_candidate_gains_a_uniform_share_of_beta():
     scores = []
     for search in LimitedBeamSearch(Dictionary(), 2, 20), NoisyBeamSearch(Dictionary(), 2, 20, beta=8, seed=0):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...corpus import Record, read_corpus
 from ...corpus.progress import progress
+from ...corpus.readers import recognise
 from ...corpus.text import edit_rate
 from ...errors import InputError
 from ...files import read_lines, refuse_overwriting, write_lines
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 MAX_RATE = 0.5
 _DEFAULT_BETA, _DEFAULT_BEAM = 8.0, 5
+_CORPUS_FORMATS = ("jsonl", "json", "m2", "cged", "st", "lang8")  # not tables, which prose can look like
 _TOGETHER = 1000  # sentences that are sorted into batches
 
 
@@ -78,6 +80,8 @@ def _noise_by_rules(args: argparse.Namespace) -> None:
     corpora = args.like or []
     refuse_overwriting([args.rules, *corpora], [args.out])
     lines = [line for line in read_lines(args.rules, args.encoding) if line.strip()]
+    if lines and (format := recognise(lines)) in _CORPUS_FORMATS:
+        raise InputError(f"{args.rules}: a corpus ({format}), not clean text; give one correct sentence a line")
     sample = lines[:: 1 + len(lines) // SAMPLE_LINES]
     like = [record for name in corpora for record in read_corpus(name)] if corpora else None
     try:

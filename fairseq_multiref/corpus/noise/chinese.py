@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from random import Random
 
@@ -14,7 +15,7 @@ from ..text import HAN
 from .changes import CONFUSED, EXTRA, MISSING, SWAPPED, Change, Rule, Units
 from .groups import alternatives
 from .look_alikes import LOOK_ALIKES
-from .scripts import converter_to_script_of
+from .scripts import script_of, to_script
 
 _CONFUSED_WORDS = """
     的/地/得  了/过/着  不/没/没有  在/到/从  对/给/向/跟  和/跟/与/而  把/被/让/使  是/有/在  能/会/可以  要/想/会
@@ -42,7 +43,7 @@ def _sound(character: str) -> str:
     return sound
 
 
-def _grouped(members: Iterable[tuple[object, str]]) -> dict[object, list[str]]:
+def _grouped(members: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for key, member in members:
         groups[key].append(member)
@@ -65,7 +66,8 @@ class ChineseRules:
     """The sample of clean text decides the script, and which characters and words count as common."""
 
     def __init__(self, sample: Sequence[str]) -> None:
-        convert = converter_to_script_of(sample)
+        text = "\n".join(sample)
+        convert = partial(to_script, script=script_of(text))
         self._often_extra = convert(_OFTEN_EXTRA).split()
         self._often_missing = frozenset(convert(_OFTEN_MISSING))
         self._listed_words = alternatives(group.split("/") for group in convert(_CONFUSED_WORDS).split())
@@ -77,12 +79,11 @@ class ChineseRules:
         for character in _common_characters():
             self._counts[convert(character)] += (1 + in_phrases[character]) / 50
         self._by_sound = _grouped((_sound(character), character) for character in self._counts)
-        text = "\n".join(sample)
         for character in HAN.findall(text):
             self._counts[character] += 1
 
         words = Counter(word for word in rjieba.cut(text) if len(word) == 2 and _all_han(tuple(word)))
-        self._counts.update(words.items())
+        self._counts.update(words)
         self._words_with = _grouped((character, word) for word in words for character in word)
         self._choices: dict[tuple[str, str], tuple[list[str], list[float]]] = {}
 

@@ -40,6 +40,10 @@ _ENDINGS = {
 _ALTERNATIVES = alternatives(group.split("/") for group in _CONFUSED_WORDS.split())
 
 
+def _is_word(unit: str) -> bool:
+    return unit.isascii() and unit.isalpha()
+
+
 def _cased_like(model: str, word: str) -> str:
     if model != "I" and model[0].isupper():
         return word[0].upper() + word[1:]
@@ -83,17 +87,17 @@ def _missing(units: Units, at: int, rng: Random) -> Change | None:
 
 
 def _extra(units: Units, at: int, rng: Random) -> Change | None:
-    if at == 0 or not units[at].isalpha():
+    if at == 0 or not _is_word(units[at]):
         return None
     word = units[at] if rng.random() < 0.1 else rng.choice(_OFTEN_EXTRA)
-    if word == "," and not units[at - 1].isalpha():
+    if word == "," and not _is_word(units[at - 1]):
         return None
     return Change(at, at, (word,))
 
 
 def _swapped(units: Units, at: int, rng: Random) -> Change | None:
     pair = units[at : at + 2]
-    if at > 0 and all(word.isalpha() for word in pair):  # a capital that moved would give the error away
+    if at > 0 and all(map(_is_word, pair)):  # a capital that moved would give the error away
         return Change(at, at + len(pair), pair[::-1])
     return None
 
@@ -105,7 +109,7 @@ def _confused(units: Units, at: int, rng: Random) -> Change | None:
         wrong = word.lower()
     elif others and (word.isalpha() or draw < 0.3):
         wrong = _cased_like(word, rng.choice(others))
-    elif len(word) < 4 or not word.isalpha():
+    elif len(word) < 4 or not _is_word(word):
         return None
     elif word.islower() and draw < 0.6:
         wrong = _inflected(word, rng)

@@ -1,7 +1,10 @@
 """Deciding how many errors a sentence gets, and where."""
 
+import logging
+import sys
 from collections.abc import Sequence
 from itertools import accumulate, cycle, islice
+from math import log
 from random import Random
 from statistics import fmean
 
@@ -12,10 +15,13 @@ from ..text import alike, edit_rate, is_chinese
 from .changes import CONFUSED, EXTRA, KINDS, MISSING, SWAPPED, Change, Rule, Units
 from .corpus_edits import CorpusEdits, Site
 from .english import ENGLISH_RULES
-from .scripts import converter_to_script_of, is_traditional
+from .scripts import in_script_of
 from .sentence import Sentence
 
+logger = logging.getLogger(__name__)
+
 SAMPLE_LINES = 5000
+MAX_CORPUS_RECORDS = 200_000
 DEFAULT_RATE = 0.1
 RULE_MIX = {MISSING: 0.25, EXTRA: 0.2, SWAPPED: 0.08, CONFUSED: 0.47}  # shares of the errors, without a corpus
 UNCHANGED_SHARE = 0.1  # of the sentences, without a corpus
@@ -26,6 +32,14 @@ _ATTEMPTS = 30  # positions at which a rule is tried
 def _round_at_random(number: float, rng: Random) -> int:
     """Up or down, so that the mean is `number`."""
     return int(number + rng.random())
+
+
+def _as_units(record: Record) -> tuple[Units, list[Units]]:
+    """The source and its corrections, without those that are really other sentences."""
+    texts = [record.source, *(target for target in record.targets if alike(record.source, target))]
+    # Interned, or each character of the corpus would be an object of its own.
+    source, *corrections = (tuple(map(sys.intern, Sentence(text).units)) for text in texts)
+    return source, corrections
 
 
 class _Changes(list[Change]):
@@ -52,16 +66,16 @@ class _Changes(list[Change]):
             if self.add(rule(self._units, int(rng.random() * len(self._units)), rng)):
                 return
 
-    def add_at_sites(self, sites: list[Site], count: int, total_rate: float, rng: Random) -> None:
-        """Pareto sampling (Rosén, 1997): `count` of the sites, each with a chance in proportion to its rate."""
-        per_rate, random = total_rate / count, rng.random
+    def add_at_sites(self, sites: list[Site], count: int, rng: Random) -> None:
+        """Draws `count` of the sites without replacement, weighted by the odds of their rates."""
 
         def rank(site: Site) -> float:
-            draw = random()
-            return draw / (1 - draw) * (per_rate / site[1].rate - 1)
+            """An exponential draw over the odds. A rate of 1 comes first."""
+            return -log(1 - rng.random()) * (1 / site[1].rate - 1)
 
         for start, pattern in sorted(sites, key=rank):
-            count -= self.add(pattern.draw(rng).shifted(start))
+            if self.add(pattern.draw(rng).shifted(start)):
+                count -= 1
             if count == 0:
                 return
 
@@ -80,6 +94,9 @@ class Noiser:
         if not sample:
             raise InputError("no sentences")
         self.chinese = is_chinese(sample)
+        letters = list(filter(str.isalpha, "".join(sample)))
+        if not self.chinese and 2 * sum(map(str.isascii, letters)) <= len(letters):
+            raise InputError("the clean text is neither English nor Chinese")
         self._tokenized = not self.chinese and mostly_tokenized(sample)
         self._rules = ENGLISH_RULES
         if self.chinese:
@@ -103,22 +120,14 @@ class Noiser:
             self._calibrate(rate, sample)
 
     def _learn(self, like: Sequence[Record], sample: Sequence[str]) -> CorpusEdits:
-        texts = [(record.source, record.targets) for record in like]
-        sources = [source for source, _ in texts]
-        if is_chinese(sources) != self.chinese:
+        if is_chinese(record.source for record in like) != self.chinese:
             raise InputError("the corpus and the clean text are in different languages")
+        if len(like) > MAX_CORPUS_RECORDS:
+            logger.info(f"learning edits from {MAX_CORPUS_RECORDS:,} of the corpus's {len(like):,} records")
+            like = self._rng.sample(like, MAX_CORPUS_RECORDS)
         if self.chinese:
-            # Each record on its own, since a corpus may mix the scripts.
-            convert, traditional = converter_to_script_of(sample), is_traditional(sample)
-            for index, (source, targets) in enumerate(texts):
-                if targets and is_traditional(targets[:1]) != traditional:
-                    texts[index] = convert(source), list(map(convert, targets))
-        corpus = CorpusEdits(
-            [
-                (Sentence(source).units, [Sentence(target).units for target in targets if alike(source, target)])
-                for source, targets in texts
-            ]
-        )
+            like = in_script_of(sample, like)
+        corpus = CorpusEdits([_as_units(record) for record in like])
         if not corpus:
             raise InputError("the corpus has no edits to imitate; it needs sources with their corrections")
         return corpus
@@ -148,7 +157,7 @@ class Noiser:
         return self._rng.triangular(0, 2.5, 0.5)
 
     def __call__(self, line: str) -> str:
-        sentence, rng = Sentence(line), self._rng
+        sentence, rng = Sentence(line, self._tokenized), self._rng
         units = sentence.units
         proneness = self._proneness(units)
         if proneness == 0:
@@ -164,8 +173,8 @@ class Noiser:
         corpus_count = _round_at_random(count * from_corpus / expected, rng)
         changes = _Changes(units)
         if corpus_count:
-            changes.add_at_sites(sites, corpus_count, from_corpus, rng)
+            changes.add_at_sites(sites, corpus_count, rng)
         for _ in range(count - corpus_count):
             kind = rng.choices(KINDS, cum_weights=self._cumulative_rule_rates)[0]
             changes.add_by_rule(self._rules[kind], rng)
-        return sentence.rewrite(changes, self.chinese, self._tokenized)
+        return sentence.rewrite(changes, self.chinese)

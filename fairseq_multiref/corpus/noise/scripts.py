@@ -1,10 +1,16 @@
 """Simplified and traditional Chinese. Errors are written in the clean text's own script."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ..text import HAN, to_simplified
+from ..records import Record
+from ..text import to_mainland, to_simplified
+
+SIMPLIFIED, TRADITIONAL = "simplified", "traditional"
+_ONE_SCRIPT_SHARE = 0.9
 
 
 @cache
@@ -14,17 +20,41 @@ def _converter() -> Any:
     return opencc.OpenCC("s2tw")
 
 
-def to_traditional(text: str) -> str:
-    return _converter().convert(text.replace("\0", ""))
+def to_script(text: str, script: str | None) -> str:
+    """Simplified, unless `script` is TRADITIONAL."""
+    if script == TRADITIONAL:
+        return _converter().convert(text.replace("\0", ""))
+    return to_mainland(text)
 
 
-def is_traditional(sentences: Sequence[str]) -> bool:
-    """Whether it has more characters that are only traditional than characters that are only simplified."""
-    characters = HAN.findall("".join(sentences[:200]))
-    traditional = sum(to_simplified(character) != character for character in characters)
-    simplified = sum(to_traditional(character) != character for character in characters)
-    return traditional > simplified
+@cache
+def _script_of_character(character: str) -> str | None:
+    if to_simplified(character) != character:
+        return TRADITIONAL
+    if to_script(character, TRADITIONAL) != character:
+        return SIMPLIFIED
+    return None
 
 
-def converter_to_script_of(sentences: Sequence[str]) -> Callable[[str], str]:
-    return to_traditional if is_traditional(sentences) else to_simplified
+def script_of(text: str) -> str | None:
+    """The script that more of its characters belong to. None if it can't be told."""
+    counts = Counter(map(_script_of_character, text))
+    if counts[SIMPLIFIED] == counts[TRADITIONAL]:
+        return None
+    return SIMPLIFIED if counts[SIMPLIFIED] > counts[TRADITIONAL] else TRADITIONAL
+
+
+def in_script_of(sample: Sequence[str], records: Sequence[Record]) -> list[Record]:
+    """The records in the sample's script, or as they are if the sample mixes the two."""
+    counts = Counter(filter(None, map(script_of, sample)))
+    script = max(counts, key=counts.__getitem__, default=None)
+    if script is None or counts[script] < _ONE_SCRIPT_SHARE * counts.total():
+        return list(records)
+    converted = []
+    for record in records:
+        # Judged by the corrections, since a character of the other script may be the learner's error.
+        if script_of("".join(record.targets)) != script:
+            targets = tuple(to_script(target, script) for target in record.targets)
+            record = replace(record, source=to_script(record.source, script), references=targets)
+        converted.append(record)
+    return converted

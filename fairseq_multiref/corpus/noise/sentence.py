@@ -30,23 +30,20 @@ _OPENING = frozenset("([{$£€“")
 class Sentence:
     """Units are Chinese characters, other languages' words, numbers and punctuation marks."""
 
-    def __init__(self, line: str) -> None:
+    def __init__(self, line: str, default_tokenized: bool = False) -> None:
+        """`default_tokenized` is the style of an English line that doesn't show its own."""
         parts = _UNIT.split(line)
-        self._line = line
+        self._line, self._default_tokenized = line, default_tokenized
         self._gaps, self._written = parts[::2], parts[1::2]  # gap i comes before unit i
         self.units: Units = tuple([unit.replace(" ", "") for unit in self._written])
 
-    def rewrite(self, changes: Iterable[Change], chinese: bool, default_tokenized: bool = False) -> str:
-        """The line after changes that don't touch each other, spaced in the line's own style.
-
-        `default_tokenized` is the style of an English line that doesn't show its own.
-        """
-        self._default_tokenized = default_tokenized
+    def rewrite(self, changes: Iterable[Change], chinese: bool) -> str:
+        """The line after changes that don't touch each other, spaced in the line's own style."""
         gaps, written = self._gaps.copy(), self._written.copy()
         for change in sorted(changes, reverse=True):
             wrong = change.wrong
             new_gaps = self._chinese_gaps(change) if chinese else self._english_gaps(change)
-            if change.start == 0:
+            if change.start == 0:  # the line's own leading and trailing spaces stay
                 new_gaps[0] = gaps[0]
             if change.end == len(self.units):
                 new_gaps[-1] = gaps[-1]
@@ -86,10 +83,10 @@ class Sentence:
     def _english_gaps(self, change: Change) -> list[str]:
         joints = self._joints(change)
         gaps = [" "] * len(joints)
-        gaps[-1] = self._gaps[change.end] or " "
-        gaps[0] = self._gaps[change.start] or gaps[0]
-        if change.start == change.end:
-            gaps[-1] = " "
+        if change.start < change.end < len(self.units):
+            gaps[-1] = self._gaps[change.end] or " "
+        if 0 < change.start < len(self.units):
+            gaps[0] = self._gaps[change.start] or gaps[0]
         for index, (left, right) in enumerate(joints):
             if (left in _OPENING or right in _CLOSING) and not self._is_tokenized:
                 gaps[index] = ""
