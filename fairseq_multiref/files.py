@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 2**31
 _GZIP_MAGIC = b"\x1f\x8b"
-# chardet names an encoding for any bytes. For UTF-8 with a damaged byte, its confidence is below this.
-_MIN_CONFIDENCE = 0.05
+# chardet names an encoding for any bytes. For damaged Chinese or Russian UTF-8, its confidence is below this.
+_MIN_CONFIDENCE = 0.02
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 

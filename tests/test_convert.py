@@ -20,7 +20,7 @@ LOG = "".join(f"S-{n}\t{ROWS[n][0]}\nD-{n}\t-1\t{OUTPUTS[n]}\n" for n in (1, 0))
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("para", "fcgec"):
+    for name in ("para", "fcgec", "m2"):
         (tmp_path / name).write_text(WRITERS[name](ROWS))
     (tmp_path / "log").write_text(LOG)
     (tmp_path / "short").write_text(OUTPUTS[0])
@@ -31,7 +31,7 @@ def convert(line, check=True):
     return run("multiref", "convert", *line.split(), check=check)
 
 
-@pytest.mark.parametrize("format", LINES)
+@pytest.mark.parametrize("format", ["jsonl", "para", "st"])
 @given(st.lists(st.lists(sentences | st.just('"a ""b"" c"'), min_size=1, max_size=3), min_size=1, max_size=3))
 def test_what_is_written_reads_back(format, rows):
     records = [Record(str(n), source, tuple(rest)) for n, (source, *rest) in enumerate(rows, 1)]
@@ -49,6 +49,38 @@ def test_files_are_joined_as_they_are(tmp_path):
 def test_line_aligned_files():
     convert("para -o out --to aligned")
     assert [(one.source, tuple(one.targets)) for one in read_corpus("out.src,out.ref0,out.ref1")] == ROWS
+
+
+def test_an_earlier_run_s_further_references_are_removed(tmp_path):
+    for name in ("out.ref2", "out.ref10", "out.ref2.notes"):
+        (tmp_path / name).write_text("He goes.\n")
+    convert("para -o out --to aligned")
+    assert {path.name for path in tmp_path.glob("out*")} == {"out.src", "out.ref0", "out.ref1", "out.ref2.notes"}
+    (tmp_path / "out.ref5").write_text("He go.\tHe goes.\n")
+    convert("out.ref5 -o out --to aligned", check=False).refuses("out.ref5 is an input")
+
+
+def test_lines_are_the_sources_or_the_hypotheses(tmp_path):
+    convert("para --to lines -o sources")
+    convert("para --hyp log --to lines -o outputs")
+    assert (tmp_path / "sources").read_text().splitlines() == [source for source, _ in ROWS]
+    assert (tmp_path / "outputs").read_text().splitlines() == OUTPUTS
+
+
+def test_an_m2_file_keeps_its_own_edits(tmp_path):
+    convert("m2 -o out.jsonl.gz")
+    convert("out.jsonl.gz -o out.m2")
+    assert (tmp_path / "out.m2").read_text() == WRITERS["m2"](ROWS) + "\n"
+
+
+def test_the_bea_submission(tmp_path):
+    (tmp_path / "test.orig").write_text("He go home .\nIt rain .\n")
+    (tmp_path / "hyp").write_text("He goes  home .\nIt rains .\n")
+    convert("test.orig --hyp hyp --to bea -o out.zip")
+    with zipfile.ZipFile("out.zip") as archive:
+        assert [archive.read(name) for name in archive.namelist()] == [b"He goes home .\nIt rains .\n"]
+    (tmp_path / "hyp").write_text("He goes home.\nIt rains.\n")
+    convert("test.orig --hyp hyp --to bea -o out.zip", check=False).refuses("the hypotheses are not")
 
 
 def test_the_mucgec_submission(tmp_path):

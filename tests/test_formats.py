@@ -52,7 +52,7 @@ def test_what_is_not_read_is_said(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     rows = [
         ["Essays"],
-        ["level", "correction", "original", "other", "note"],
+        ["level", "correction", "original", "correction2", "note"],
         ["B2", "We go.", "We goes.", "We went.", "x"],
     ]
     assert read(tmp_path / "corpus", table([*rows, *rows[1:]])) == [("We goes.", ("We go.", "We went."))] * 2

@@ -4,10 +4,11 @@ import json
 import re
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_multiref.corpus import Record, read_corpus
+from fairseq_multiref.corpus.formats.values import is_flag, references_in
 from fairseq_multiref.corpus.m2 import format_m2, parse_m2
 from fairseq_multiref.errors import InputError
 
@@ -56,7 +57,10 @@ WRITERS = {
     ),
     "m2": lambda rows: "\n".join(
         f"S {' '.join(source)}\n"
-        + "".join(a_line(0, len(source), " ".join(ref), n) + "\n" for n, ref in enumerate(refs))
+        + "".join(
+            (a_line(-1, -1, "-NONE-", n, "noop") if ref == source else a_line(0, len(source), " ".join(ref), n)) + "\n"
+            for n, ref in enumerate(refs)
+        )
         for source, refs in rows
     ),
 }
@@ -86,6 +90,7 @@ sentences = (
     st.text(st.characters(exclude_categories=["Cs", "Cc", "Cf", "Cn", "Co"]), min_size=1)
     .map(str.strip)
     .filter(lambda text: Record("", "", (text,)).targets == [text])
+    .filter(lambda text: not is_flag(text) and references_in(text, "", "") == [text])
 )
 
 
@@ -94,7 +99,6 @@ sentences = (
     rows=st.lists(st.tuples(sentences, st.lists(sentences, min_size=1, max_size=3).map(tuple)), min_size=1, max_size=4)
 )
 def test_any_text_reads_back(tmp_path, format, rows):
-    assume(format != "para" or not any(source.isdigit() for source, _ in rows))  # that is Lang-8's layout
     assert read(tmp_path / "corpus", WRITERS[format](rows)) == rows
 
 

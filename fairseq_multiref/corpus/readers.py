@@ -2,19 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
 from ..files import read_lines, read_zipped_lines
+from .formats import plain
 from .formats.annotated import read_m2
-from .formats.cells import Lines, first_lines, most
+from .formats.cells import Lines, first_lines, has_tag, most
 from .formats.cged import read_cged
 from .formats.fields import Fields
+from .formats.multigec import is_multigec, read_multigec, read_multigec_files
 from .formats.objects import read_json, read_json_lines
-from .formats.plain import read_aligned, read_sources
-from .formats.separators import find_separator, has_tag, sample_rows
+from .formats.separators import find_separator, sample_rows
 from .formats.tables import read_table
 from .formats.tagged import is_counted, read_blocks, read_lang8
 from .progress import progress
@@ -23,7 +24,7 @@ from .records import Record
 __all__ = ["READERS", "RECOGNISED", "Fields", "read_aligned", "read_corpus", "read_records", "recognise"]
 
 READERS: dict[str, Callable[[Lines, str, Fields], Iterator[Record]]] = {
-    "para": partial(read_table, ids=True),
+    "para": partial(read_table, para=True),
     "tsv": partial(read_table, separators="\t"),
     "csv": partial(read_table, separators=",;|"),
     "table": partial(read_table, guessed=True),
@@ -35,7 +36,8 @@ READERS: dict[str, Callable[[Lines, str, Fields], Iterator[Record]]] = {
     "json": read_json,
     "fcgec": read_json,
     "cged": read_cged,
-    "lines": read_sources,
+    "multigec": read_multigec,
+    "lines": plain.read_sources,
 }
 RECOGNISED = Fields()
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
@@ -45,6 +47,8 @@ _JSON_LINE = re.compile(r'\s*("\w+"\s*:|[\[\]{}]+,?\s*$)')
 def recognise(lines: Lines, name: str = "", fields: Fields = RECOGNISED) -> str:
     """The format that most of the first lines look like, so that a stray line is reported as such."""
     head = first_lines(lines)
+    if is_multigec(head):
+        return "multigec"
     if most(re.match(r'\{\s*"', line) for line in head) and not head[0].rstrip().endswith(("{", "[", ",")):
         return "jsonl"
     if _JSON_START.match("".join(head[:3])) or most(map(_JSON_LINE.match, head)):
@@ -54,7 +58,10 @@ def recognise(lines: Lines, name: str = "", fields: Fields = RECOGNISED) -> str:
     if most(re.match(r" *(S |A -?\d|T\d+(-A\d+)? )", line) and "\t" not in line[:3] for line in head):
         return "m2"
     if not (separator := find_separator(lines, fields)):
-        return "table" if name.lower().endswith(".csv") or fields.source else "lines"
+        if not name.lower().endswith((".csv", ".csv.gz")):
+            return "table" if fields.source else "lines"
+        quoted = any(line.startswith('"') for line in head)
+        return "csv" if quoted and all(len(row) == 1 for row in sample_rows(head, ",")) else "table"
     rows = sample_rows(head, separator)
     if most(map(has_tag, rows)):
         return "st"
@@ -65,10 +72,17 @@ def read_records(lines: Lines, name: str, format: str | None = None, fields: Fie
     return list(progress(READERS[format or recognise(lines, name, fields)](lines, name, fields), f"reading {name}"))
 
 
+def read_aligned(paths: Sequence[str], encoding: str | None = None) -> list[Record]:
+    """A file of sources, then files of references: MultiGEC's, which are matched by id, or else line-aligned ones."""
+    if os.path.isfile(paths[0]) and is_multigec(read_lines(paths[0], encoding)):  # a pipe can't be read twice
+        return read_multigec_files(paths, encoding)
+    return plain.read_aligned(paths, encoding)
+
+
 def read_corpus(
     name: str | Path, format: str | None = None, encoding: str | None = None, fields: Fields = RECOGNISED
 ) -> list[Record]:
-    """Every record, in order, of a file, a zip archive's files, or line-aligned files named as `SOURCE,REF0,...`."""
+    """Every record, in order, of a file, a zip archive's files, or aligned files named as `SOURCE,REF0,...`."""
     name = str(name)
     if "," in name and not os.path.exists(name):
         return read_aligned(name.removesuffix(",").split(","), encoding)

@@ -1,4 +1,4 @@
-"""What the MuCGEC and FCGEC leaderboards take. Each record's one reference is the prediction."""
+"""What the MuCGEC, FCGEC and BEA-2019 leaderboards take. Each record's one reference is the prediction."""
 
 import json
 import logging
@@ -19,8 +19,8 @@ def _predictions(records: Sequence[Record]) -> Iterator[str]:
     for record in records:
         if len(record.references) != 1:
             raise InputError(f"record {record.id} has {len(record.references)} predictions, not one; give --hyp")
-        if not record.references[0]:
-            logger.warning(f"record {record.id}: the source stands for an empty prediction, which stops ChERRANT")
+        if not record.references[0]:  # which stops ChERRANT, and as a blank line may be skipped
+            logger.warning(f"record {record.id}: the source stands for an empty prediction")
         yield record.references[0] or record.source
 
 
@@ -35,6 +35,11 @@ def write_mucgec(records: Sequence[Record], path: Path) -> None:
     pairs = zip(records, _predictions(records), strict=True)
     rows = (one_line(record, [record.id, record.source, prediction]) for record, prediction in pairs)
     _write(path, "MuCGEC_test.txt", "".join("\t".join(row) + "\n" for row in rows))
+
+
+def write_bea(records: Sequence[Record], path: Path) -> None:
+    """One tokenized prediction a line."""
+    _write(path, "bea19.txt", "".join(" ".join(prediction.split()) + "\n" for prediction in _predictions(records)))
 
 
 def write_fcgec(records: Sequence[Record], path: Path, test_file: str, encoding: str | None = None) -> None:

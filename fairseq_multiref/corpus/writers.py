@@ -1,6 +1,7 @@
 """From records to corpus files."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -36,16 +37,35 @@ def _blocks(records: Sequence[Record]) -> Iterator[str]:
     return ("S\t" + "\nT\t".join(_cells(record)) + "\n" for record in records)
 
 
+def _sources(records: Sequence[Record]) -> Iterator[str]:
+    return (one_line(record, [record.source], "\n\r")[0] for record in records)
+
+
+def prediction_lines(records: Sequence[Record]) -> Iterator[str]:
+    """Each record's first reference, which stands for a system's output."""
+    return (one_line(record, record.references[:1], "\n\r")[0] for record in records)
+
+
 LINES: dict[str, Callable[[Sequence[Record]], Iterator[str]]] = {
     "jsonl": lambda records: map(Record.to_json, records),
     "para": _para,
     "st": _blocks,
+    "lines": _sources,
 }
 
 
 def aligned_paths(records: Sequence[Record], prefix: Path) -> list[Path]:
     width = max(len(record.references) for record in records)
     return [Path(f"{prefix}.{end}") for end in ["src", *(f"ref{number}" for number in range(width))]]
+
+
+def stale_references(prefix: Path, paths: Sequence[Path]) -> list[Path]:
+    """The files of references that an earlier run left beside `paths`. `PREFIX.ref*` would take them for new ones."""
+    prefix = Path(f"{prefix}.ref")
+    if not prefix.parent.is_dir():
+        return []
+    numbered = re.compile(re.escape(prefix.name) + r"\d+")
+    return sorted(path for path in prefix.parent.iterdir() if numbered.fullmatch(path.name) and path not in paths)
 
 
 def write_aligned(records: Sequence[Record], paths: Sequence[Path]) -> None:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from ...errors import InputError
 from ..text import alike
+from .fields import REFERENCE_NAME, Fields, known_names
 
 logger = logging.getLogger(__name__)
 
@@ -82,21 +83,39 @@ def split_rows(lines: Lines, name: str, separator: str) -> Iterator[Row]:
             yield number, list(map(unwrap, cells)) if plain and '""' in lines[number - 1] else cells
 
 
+def has_id(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and bool(ID.fullmatch(cells[0]))
+
+
+def has_tag(cells: Sequence[str]) -> bool:
+    return cells[0] in ("S", "T")
+
+
+def has_sentence(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and any(len(cell) > 5 and SENTENCE_END.search(cell) for cell in cells)
+
+
 def is_pair(cells: Sequence[str]) -> bool:
     """Whether a row starts with a sentence and what could be its correction."""
     return len(cells) > 1 and alike(cells[0], cells[1])
 
 
-def _like_data(cells: list[str]) -> bool:
-    sentences = len(cells) > 1 and any(len(cell) > 5 and SENTENCE_END.search(cell) for cell in cells)
-    return sentences or is_pair(cells) or is_pair(cells[1:]) or bool(_STARTS_AS_DATA.match(cells[0] + " "))
+def is_header(cells: Sequence[str], fields: Fields) -> bool:
+    """One name beside a sentence is not enough: that may be a label such as "wrong"."""
+    if has_tag(cells) or (has_id(cells) and not REFERENCE_NAME.fullmatch(cells[0])):
+        return False
+    return len(known_names(cells, fields)) > (1 if has_sentence(cells) else 0)
+
+
+def like_data(cells: Sequence[str]) -> bool:
+    return has_sentence(cells) or is_pair(cells) or is_pair(cells[1:]) or bool(_STARTS_AS_DATA.match(cells[0] + " "))
 
 
 def skip_titles(rows: Iterator[Row], name: str, begins: Callable[[list[str]], object]) -> Iterator[Row]:
     """From the first row that `begins` the data, unless one above it looks like damaged data."""
     first = list(islice(rows, MOST_TITLE_ROWS + 1))
     start = next((at for at, (_, cells) in enumerate(first) if begins(cells)), 0)
-    if any(_like_data(cells) for _, cells in first[:start]):
+    if any(like_data(cells) for _, cells in first[:start]):
         start = 0
     for number, cells in first[:start]:
         logger.info(f"{name}:{number}: skipped as a title: {' '.join(cells)[:60]!r}")

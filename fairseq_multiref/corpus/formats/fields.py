@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...errors import InputError
 
-ID_NAME = re.compile(r"((\w+[ _-])?|uu|gu|sent|sentence|s)id|index|idx|no\.?|#|编号|序号", re.IGNORECASE)
+ID_NAME = re.compile(r"((\w+[ _-])?|uu|gu|sent|sentence|essay|s)id|index|idx|no\.?|#|编号|序号", re.IGNORECASE)
 SOURCE_NAME = re.compile(
     r"(source|src|original|incorrect|erroneous|wrong|input|sentence)s?([ _-]?(text|sentence))?|text|instruction"
     r"|原句|原文|病句|源句",
@@ -17,7 +17,7 @@ REFERENCE_NAME = re.compile(
     r"|sentence_anno|参考答案|答案|修改|改正)s?([ _-]?(text|sentence))?[ _-]?\d*",
     re.IGNORECASE,
 )
-ADVICE = "give --source-field and --reference-field"
+ADVICE = "give --source-field and --reference-field, as names or column numbers"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,13 @@ class Columns:
     source: int
     references: Sequence[int]
     id: int | None
+
+
+def known_names(cells: Sequence[str], fields: Fields) -> set[str]:
+    """The cells that are a field's usual name, or one that the user gave."""
+    given = [field for field in (fields.source, *fields.references) if field and not field.isdigit()]
+    patterns = (ID_NAME, SOURCE_NAME, REFERENCE_NAME)
+    return {cell.lower() for cell in cells if cell in given or any(pattern.fullmatch(cell) for pattern in patterns)}
 
 
 def _position(field: str, names: Sequence[str], place: str) -> int:

@@ -3,26 +3,10 @@
 import csv
 from contextlib import suppress
 
-from .cells import ID, MOST_TITLE_ROWS, SENTENCE_END, Lines, first_lines, is_pair, most, trimmed
-from .fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
+from .cells import MOST_TITLE_ROWS, SENTENCE_END, Lines, first_lines, has_id, has_tag, is_header, is_pair, most, trimmed
+from .fields import Fields, known_names
 
 SEPARATORS = "\t,;|"
-
-
-def has_id(cells: list[str]) -> bool:
-    return len(cells) > 1 and bool(ID.fullmatch(cells[0]))
-
-
-def has_tag(cells: list[str]) -> bool:
-    return cells[0] in ("S", "T")
-
-
-def is_header(cells: list[str], fields: Fields) -> bool:
-    if has_tag(cells) or (has_id(cells) and not REFERENCE_NAME.fullmatch(cells[0])):
-        return False
-    if any(field in cells and not field.isdigit() for field in filter(None, [fields.source, *fields.references])):
-        return True
-    return any(map(SOURCE_NAME.fullmatch, cells)) or (len(cells) > 1 and bool(ID_NAME.fullmatch(cells[0])))
 
 
 def sample_rows(head: Lines, separator: str) -> list[list[str]]:
@@ -34,21 +18,16 @@ def sample_rows(head: Lines, separator: str) -> list[list[str]]:
     return list(filter(None, rows))
 
 
-def _is_name(cell: str, fields: Fields) -> bool:
-    given = cell in (fields.source, *fields.references) and not cell.isdigit()
-    return given or any(name.fullmatch(cell) for name in (ID_NAME, SOURCE_NAME, REFERENCE_NAME))
-
-
-def _shows_names(head: Lines, separator: str, fields: Fields) -> bool:
+def _shows_header(head: Lines, separator: str, fields: Fields) -> bool:
     """One name is not enough: a sentence may start with "Wrong, " or "No, " too."""
-    headers = (row for row in sample_rows(head[: MOST_TITLE_ROWS + 1], separator) if is_header(row, fields))
-    return any(len({cell.lower() for cell in row if _is_name(cell, fields)}) > 1 for row in headers)
+    rows = sample_rows(head[: MOST_TITLE_ROWS + 1], separator)
+    return any(is_header(row, fields) and len(known_names(row, fields)) > 1 for row in rows)
 
 
 def _shows_records(head: Lines, separator: str) -> bool:
     """Whether splitting gives rows with ids or tags, or sentences beside their corrections."""
     rows = sample_rows(head, separator)
-    if most(f"{separator} " in line[: line.find(separator) + 2] for line in head):  # as in prose: ask for more
+    if most(line.partition(separator)[2].startswith(" ") for line in head):  # as in prose: ask for more
         ends = SENTENCE_END.search
         return len(rows) > 2 and most(has_id(row) or has_tag(row) or (is_pair(row) and ends(row[0])) for row in rows)
     return most(has_id(row) or (has_tag(row) and len(row) > 1) or is_pair(row) for row in rows)
@@ -59,7 +38,7 @@ def find_separator(lines: Lines, fields: Fields) -> str | None:
     head = first_lines(lines)
     if most("\t" in line.rstrip() for line in head):
         return "\t"
-    named = (mark for mark in SEPARATORS if _shows_names(head, mark, fields))
+    named = (mark for mark in SEPARATORS if _shows_header(head, mark, fields))
     return next(named, None) or next((mark for mark in SEPARATORS if _shows_records(head, mark)), None)
 
 

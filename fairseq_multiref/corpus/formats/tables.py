@@ -1,62 +1,113 @@
 """Tables with a record in each row: para, two-column TSV and CSV, and any table with a header."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...errors import InputError
 from ..records import Record
-from .cells import MOST_TITLE_ROWS, SAMPLE, SENTENCE_END, Lines, Row, is_pair, most, skip_titles, split_rows, unexpected
-from .columns import by_header, by_position, refuse_doubtful
-from .fields import Fields
-from .separators import SEPARATORS, has_id, is_header, table_separator
+from .cells import (
+    MOST_TITLE_ROWS,
+    SAMPLE,
+    SENTENCE_END,
+    Lines,
+    Row,
+    has_id,
+    is_header,
+    is_pair,
+    like_data,
+    most,
+    skip_titles,
+    split_rows,
+    unexpected,
+)
+from .columns import find_columns
+from .fields import ADVICE, REFERENCE_NAME, Fields
+from .separators import SEPARATORS, table_separator
+from .values import references_in
 
 
 def _header_and_body(rows: list[Row], name: str, fields: Fields, ids: bool) -> tuple[Row | None, list[Row]]:
     """Titles go, and so do the header's repeats, which joining files leaves."""
-    wide = most(len(cells) > 1 for _, cells in rows[:SAMPLE])
-    for header in rows[: MOST_TITLE_ROWS + 1]:
-        if is_header(header[1], fields) and (len(header[1]) > 1 or not wide):
-            below = list(skip_titles(iter(rows), name, header[1].__eq__))
-            if below[0] is header:
-                return header, [row for row in below if row[1] != header[1]]
-        if has_id(header[1]) or is_pair(header[1]):
+    width = 2 if most(len(cells) > 1 for _, cells in rows[:SAMPLE]) else 1
+    for _, cells in rows[: MOST_TITLE_ROWS + 1]:
+        if is_header(cells, fields) and len(cells) >= width:
+            header, *body = skip_titles(iter(rows), name, cells.__eq__)
+            return header, [row for row in body if row[1] != cells]
+        if like_data(cells):
             break
 
-    def begins(cells: list[str]) -> bool:
-        return has_id(cells) if ids else not wide or len(cells) > 1 or bool(SENTENCE_END.search(cells[0]))
+    def begins(cells: list[str]) -> object:
+        """A row with room for a record is never a title."""
+        return has_id(cells) or len(cells) >= width + ids or (not ids and SENTENCE_END.search(cells[0]))
 
-    return None, list(skip_titles(iter(rows), name, begins))
+    rows = list(skip_titles(iter(rows), name, begins))
+    if ids and not (has_id(rows[0][1]) or like_data(rows[0][1])):  # a header of unknown names
+        return rows[0], rows[1:]
+    return None, rows
 
 
-def _cuts_sentences(line: str, separator: str) -> bool:
-    """Whether a space follows some separators and not others, as when a sentence's own commas are left unquoted."""
-    return '"' not in line and len({cell[0] == " " for cell in line.split(separator)[1:] if cell.strip()}) > 1
+def _may_be_header(rows: list[Row]) -> bool:
+    """Whether the first row is short labels, which differ from each other or from the sentences below."""
+    first = rows[0][1]
+    if len(set(first)) < 2 or any(len(cell.split()) > 3 or SENTENCE_END.search(cell) for cell in first):
+        return False
+    return not is_pair(first) or most(SENTENCE_END.search(cells[0]) for _, cells in rows[1:SAMPLE])
+
+
+def _check_widths(header: Row, rows: list[Row], lines: Lines, name: str, separator: str, ids: bool) -> None:
+    """Cells past the header are further references, in para or among whole sentences. Any others were cut off."""
+    width = lines[header[0] - 1].count(separator) + 1
+    for number, cells in rows:
+        if len(cells) > width:
+            whole = (ids and separator == "\t") or all(map(SENTENCE_END.search, cells[int(ids) :]))
+            if not (whole and REFERENCE_NAME.fullmatch(header[1][-1])):
+                raise InputError(
+                    f"{name}:{number}: {len(cells)} cells under a header of {width}; "
+                    f"a sentence that holds {separator!r} must be in quotation marks, and every column needs a name"
+                )
+
+
+def _cuts_a_sentence(texts: list[str], line: str, separator: str) -> bool:
+    """Whether a sentence's own comma, as in "Well, no" or "1,000", was left unquoted."""
+    for left, right in pairwise(texts):
+        in_number = left[-1].isdigit() and re.match(r"\d{3}", right) and f"{left}{separator}{right}" in line
+        if in_number or (f"{left}{separator} {right}" in line and not SENTENCE_END.search(left)):
+            return True
+    return False
 
 
 def read_table(
-    lines: Lines, name: str, fields: Fields, separators: str = SEPARATORS, ids: bool = False, guessed: bool = False
+    lines: Lines, name: str, fields: Fields, separators: str = SEPARATORS, para: bool = False, guessed: bool = False
 ) -> Iterator[Record]:
-    """`ids` says that rows start with one. If the format is `guessed`, the contents must bear it out."""
+    """In `para`, rows start with an id and the source. If the format is `guessed`, the contents must bear it out."""
     separator = table_separator(lines, fields, separators)
-    rows = list(split_rows(lines, name, separator))
-    ids = ids or most(has_id(cells) for _, cells in rows[:SAMPLE] if len(cells) > 1 and not is_header(cells, fields))
+    if not (rows := list(split_rows(lines, name, separator))):
+        return
+    ids = para or most(has_id(cells) for _, cells in rows[:SAMPLE] if len(cells) > 1 and not is_header(cells, fields))
     header, rows = _header_and_body(rows, name, fields, ids)
     if not rows:
         return
-    columns = by_header(header, rows, name, fields, ids) if header else by_position(rows, name, fields, ids)
-    if guessed and not (header or fields.source):
-        refuse_doubtful(rows, name, columns)
-    para = ids and columns.id == 0 and not fields.id
-    usual_width = len(header[1]) if header else columns.source + 2
+    doubt = guessed and not fields.source
+    if header:
+        _check_widths(header, rows, lines, name, separator, ids)
+        columns = find_columns(header[1], rows, f"{name}:{header[0]}", fields, ids, 1 if para else None, doubt)
+    else:
+        columns = find_columns([], rows, name, fields, ids, int(ids), doubt)
+        if doubt and not ids and _may_be_header(rows):
+            raise InputError(f"{name}:{rows[0][0]}: this may be a header; {ADVICE} (1 and 2 if it is a record)")
     for count, row in enumerate(rows, 1):
         number, cells = row
-        if para and not has_id(cells):
+        place, line = f"{name}:{number}", lines[number - 1]
+        if ids and columns.id == 0 and not fields.id and not has_id(cells):
             raise unexpected(name, row, "'id<TAB>source<TAB>reference...'")
-        if len(cells) == 1 and columns.references and separator not in lines[number - 1]:
+        if len(cells) == 1 and columns.references and separator not in line:
             raise unexpected(name, row, "a source and a reference")
-        if separator != "\t" and len(cells) > usual_width and _cuts_sentences(lines[number - 1], separator):
-            raise InputError(f"{name}:{number}: a sentence that holds {separator!r} must be in quotation marks")
-        if len(cells) <= columns.source or not cells[columns.source]:
-            raise InputError(f"{name}:{number}: the source is empty")
+        if len(cells) <= columns.source or not (source := cells[columns.source]):
+            raise InputError(f"{place}: the source is empty")
+        texts = [cells[at] for at in columns.references if at < len(cells) and cells[at]]
+        if separator != "\t" and len(texts) > 1 and _cuts_a_sentence([source, *texts], line, separator):
+            raise InputError(f"{place}: a sentence that holds {separator!r} must be in quotation marks")
+        references = [reference for text in texts for reference in references_in(text, source, place)]
         key = cells[columns.id] if columns.id is not None and columns.id < len(cells) else ""
-        references = [cells[at] for at in columns.references if at < len(cells) and cells[at]]
-        yield Record(key or str(count), cells[columns.source], tuple(references))
+        yield Record(key or str(count), source, tuple(references))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ...errors import InputError
 from ..records import Record
-from .cells import SAMPLE, Lines, most, skip_titles, split_rows, unexpected
+from .cells import SAMPLE, Lines, has_id, has_tag, most, skip_titles, split_rows, unexpected
 from .fields import Fields
-from .separators import has_id, has_tag, table_separator
+from .separators import table_separator
 
 
 def read_blocks(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
