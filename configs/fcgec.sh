@@ -2,6 +2,9 @@
 # shellcheck source=configs/liu2024.sh
 source "$root/configs/liu2024.sh"
 
+parts=(leakage-handled leakage-left-in)
+test_has_references=0 # with 1, --test is scored here, and no leaderboard file is written
+
 tokenizer=(--pretrained HillZhang/pseudo_native_bart_CGEC)
 train_options+=(--warmup-updates 200 --patience 5)
 first_stage_updates=92 first_stage_updates_left_in=105 # the paper's 460 and 525 passes

@@ -7,31 +7,68 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib/recipe.sh"
 fcgec=https://github.com/xlxwalex/FCGEC
 input train "FCGEC_train_filtered.json: $fcgec"
 input dev "FCGEC_valid.json: $fcgec"
-input test "FCGEC_test.json: $fcgec"
-input nasgec "NaSGEC-Exam, all 7,000 sentences, licensed to institutes: https://github.com/HillZhang1999/NaSGEC"
-input nacgec "NaCGEC with references, whose cognates the paper moves too: https://github.com/masr2000/NaCGEC" optional
+input test "FCGEC_test.json: $fcgec" usual
+input nasgec "NaSGEC-Exam, all 7,000 sentences, licensed to institutes: https://github.com/HillZhang1999/NaSGEC" usual
+input nacgec "NaCGEC with references, scored if there is no NaSGEC: https://github.com/masr2000/NaCGEC" optional
+input start "$start_is, in place of the pretrained BART" optional
 start_recipe fcgec "$@"
 
-# compare TRAIN NASGEC
+((${#parts[@]})) || fail "the config's parts are empty"
+for part in "${parts[@]}"; do
+  [[ $part == leakage-handled || $part == leakage-left-in ]] ||
+    fail "unknown part $part; the parts are leakage-handled and leakage-left-in"
+done
+if [[ -n ${given[start]:-} ]]; then
+  start_from "${given[start]}"
+  paper_handled=() paper_left_in=()
+fi
+
+# The exam sets give up their cognates to training. The first is scored.
+exams=()
+for name in nasgec nacgec; do
+  [[ -z ${given[$name]:-} ]] || exams+=("${given[$name]}")
+done
+
+# compare TRAIN EXAM
 compare() {
   prepare main "$1" "${given[dev]}" "${tokenizer[@]}"
-  add_set fcgec-dev "${given[dev]}" fcgec
-  add_set fcgec-test "${given[test]}" - fcgec
-  add_set nasgec-exam "$2" nasgec
+  add_set fcgec-dev "${given[dev]}" liu2024
+  if [[ -n ${given[test]:-} ]]; then
+    if ((test_has_references)); then
+      add_set fcgec-test "${given[test]}" liu2024
+    else
+      add_set fcgec-test "${given[test]}" - fcgec
+    fi
+  fi
+  if [[ -n ${given[nasgec]:-} ]]; then
+    add_set nasgec-exam "$2" nasgec
+  elif [[ -n ${given[nacgec]:-} ]]; then
+    add_set nacgec "$2" nacgec
+  fi
   compare_strategies "$1"
+  [[ -z ${given[start]:-} ]] || evaluate_checkpoint start "${given[start]}" main
 }
 
+with_leakage_handled() {
+  begin_part "FCGEC, with leakage handled" "${paper_handled[@]}"
+  step leakage multiref leakage --whole-records --train "${given[train]}" ${exams:+--move "${exams[@]}"} \
+    --frozen "${given[dev]}" ${given[test]:+"${given[test]}"} --out "$out/leakage/corpora"
+  compare "$out/leakage/corpora/train.jsonl" "$out/leakage/corpora/test1.jsonl"
+}
+
+with_leakage_left_in() {
+  local first_stage_updates=$first_stage_updates_left_in
+  begin_part "FCGEC, with leakage left in" "${paper_left_in[@]}"
+  convert train "${given[train]}" --merge
+  compare "$(corpus train)" "${exams[0]:-}"
+}
+
+# The report leaves out a part that an earlier run made and this one skips: its inputs may have changed since.
 whole=$out
-out=$whole/leakage-handled
-begin_part "FCGEC, with leakage handled" "${paper_handled[@]}"
-step leakage multiref leakage --train "${given[train]}" --move "${given[nasgec]}" ${given[nacgec]:+"${given[nacgec]}"} \
-  --frozen "${given[dev]}" "${given[test]}" --out "$out/leakage/corpora"
-compare "$out/leakage/corpora/train.jsonl" "$out/leakage/corpora/test1.jsonl"
-
-out=$whole/leakage-left-in first_stage_updates=$first_stage_updates_left_in
-begin_part "FCGEC, with leakage left in" "${paper_left_in[@]}"
-convert train "${given[train]}" --merge
-compare "$(corpus train)" "${given[nasgec]}"
-
+[[ -n $dry_run ]] || rm -f "$whole"/leakage-{handled,left-in}/recipe.tsv
+for part in "${parts[@]}"; do
+  out=$whole/$part
+  if [[ $part == leakage-handled ]]; then with_leakage_handled; else with_leakage_left_in; fi
+done
 out=$whole
 report

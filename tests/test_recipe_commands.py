@@ -1,5 +1,6 @@
 """The full-size recipes' commands against the papers' settings, and the machinery of steps."""
 
+import math
 import shlex
 import subprocess
 
@@ -27,7 +28,7 @@ def holds(command, settings):
 
 LIU = (
     "--arch bart_large --lr 3e-5 --clip-norm 1.0 --max-epoch 60 --lr-scheduler linear_over_epochs --dropout 0.01 "
-    "--adam-betas '(0.9, 0.999)' --adam-eps 1e-8 --weight-decay 0 --label-smoothing 0.1 "
+    "--adam-betas '(0.9, 0.999)' --adam-eps 1e-8 --weight-decay 0 --label-smoothing 0.1 --attention-dropout 0.1 "
     "--best-checkpoint-metric nll_loss --max-tokens 1638 --update-freq 5 --nproc-per-node 2"
 )
 
@@ -65,7 +66,20 @@ def test_the_chinese_recipes_follow_the_paper(recipe, start, settings, switches)
 
 def test_the_chinese_recipes_prepare_their_data_as_the_paper_does():
     holds(commands("lang8", "convert")[0], "--clean lang8 --exclude FILTER")
-    holds(*commands("fcgec", "leakage"), "--train TRAIN --move NASGEC --frozen DEV DEV TEST")
+    holds(*commands("fcgec", "--whole-records"), "--train TRAIN --move NASGEC --frozen DEV DEV TEST")
+    assert {one["--preset"] for one in commands("fcgec", "score") if one["--gold"] == "DEV"} == {"liu2024"}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "options", "corpus_tokens"),
+    [("english", [], 65_000), ("lang8", ["--small"], 41_000), ("fcgec", ["--small"], 41_000)],
+)
+def test_the_second_stage_has_half_of_a_short_run(recipe, options, corpus_tokens):
+    """English stops improving after one epoch, so there the first epoch counts as the run."""
+    for run in commands(recipe, "multiref_two_stage", *options):
+        epochs = 1 if recipe == "english" else int(run["--max-epoch"])
+        updates = epochs * math.ceil(corpus_tokens / int(run["--max-tokens"]) / int(run["--update-freq"]))
+        assert int(run["--first-stage-updates"]) <= updates / 2
 
 
 def test_the_edit_rate_recipe_follows_the_paper():

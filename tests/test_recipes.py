@@ -1,5 +1,6 @@
 """Each recipe from end to end, on the bundled samples and a tiny model, in a folder with spaces in its name."""
 
+import fcntl
 import json
 import os
 import re
@@ -70,6 +71,8 @@ def test_lang8_resumes_after_a_kill(folder, cherrant_tables):
         time.sleep(0.02)
     os.killpg(first.pid, signal.SIGKILL)
     first.communicate()
+    with open(folder / "the runs" / ".recipe", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # waits for the killed steps to end
 
     output = finish(start(*line))
     assert "data/main: already done" in output and "two_stage/1/train: running" in output
@@ -78,6 +81,10 @@ def test_lang8_resumes_after_a_kill(folder, cherrant_tables):
         lines = archive.read(*archive.namelist()).decode().splitlines()
     assert [line.split("\t")[1] for line in lines] == [one.source for one in dev]
     assert "| AvgL + MinL | 1 " in output and "pick the same reference" in output
+    chosen = re.findall(r"checkpoint_best\.pt \(epoch \d+ @ (\d+) updates", (model / "train" / "output").read_text())[
+        -1
+    ]
+    assert re.search(rf"\| {chosen} +\| \d+ +\| {int(chosen) - 2} +\|", output.split("## Chosen checkpoints")[1])
 
 
 def fcgec(path, records):
@@ -98,6 +105,8 @@ def test_fcgec_on_two_processes(folder, cherrant_tables):
     inputs += ["--test", fcgec(folder / "test.json", [Record(one.id, one.source) for one in held[8:16]])]
     output, runs = finish(start("fcgec", folder, "strategies=(min)", *inputs, "--processes", 2)), folder / "the runs"
     handled, left_in = (re.findall(r"sentences:(\d+)", part) for part in output.split("# FCGEC, with leakage")[1:])
+    assert re.findall(r"leakage: (\d) of \d records of fcgec-dev", output) == ["0", "1"]
+    assert re.search(r"\| fcgec-dev +\| main +\| 8 +\| 1 ", output.split("## Leakage")[2])
     assert int(handled[1]) < int(left_in[1]) == 9
     assert held[0].source not in (runs / "leakage-handled" / "leakage" / "corpora" / "train.jsonl").read_text()
     assert (

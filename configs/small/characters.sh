@@ -4,10 +4,10 @@
 tokenizer=(--characters)
 model_options=(
   --arch transformer --share-all-embeddings --encoder-normalize-before --decoder-normalize-before
-  --{en,de}coder-{layers=2,embed-dim=256,ffn-embed-dim=512,attention-heads=4}
+  --{en,de}coder-{layers=2,embed-dim=256,ffn-embed-dim=512,attention-heads=4} --attention-dropout 0.1 --activation-dropout 0.1
 )
 per_update=2048 per_pass=2048
 train_options+=(--lr 2e-3 --warmup-updates 100 --max-epoch 10 --dropout 0.1)
-first_stage_updates=400 first_stage_updates_left_in=400
+first_stage_updates=100 first_stage_updates_left_in=100 # at most half of the run, from 40,000 source characters up
 decode_options+=(--search guided --beam 1) # so unsure a model branches at every token
 paper=() paper_handled=() paper_left_in=()

@@ -1,1 +1,1 @@
-"""Tables and plots of a recipe's runs. Nothing here imports torch."""
+"""Tables and plots of a recipe's runs."""

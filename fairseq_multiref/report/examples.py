@@ -27,8 +27,9 @@ def examples(part: Part, name: str) -> list[dict[str, Diff]]:
     """A seeded sample of the short sentences on which the systems, or the levels, disagree."""
     scorer = part.scorers[name]
     outputs: dict[str, Sequence[str]] = {NAMES.get(one, one): part.outputs[one, name][0].texts for one in part.seeds}
-    for analysis in part.analyses.get(name, [])[:1]:
-        outputs |= {f"level {level}": texts for level, texts in enumerate(analysis.outputs, 1)}
+    for system, (analysis, *_) in part.analyses.get(name, {}).items():
+        prefix = "" if system == "levels" else f"{NAMES.get(system, system)}, "
+        outputs |= {f"{prefix}level {level}": texts for level, texts in enumerate(analysis.outputs, 1)}
     short = [at for at, source in enumerate(scorer.sources) if len(source) <= _LONGEST]
     pool = [at for at in short if len({texts[at] for texts in outputs.values()}) > 1] or short
     outputs["reference"] = [(record.targets or [record.source])[0] for record in scorer.metric.gold]

@@ -22,21 +22,37 @@ class Section:
     examples: list[dict[str, Diff]] = field(default_factory=list)
 
 
+def _level_sections(part: Part, name: str, system: str) -> Iterator[Section]:
+    title = name if system == "levels" else f"{name}, {tables.NAMES.get(system, system)}"
+    analysis = part.analyses[name][system][0]
+    yield Section(f"{title}, by edit level", "Gold and oracle use the references.", tables.levels(part, name, system))
+    if "f" in analysis.scores[0].values:
+        yield Section(f"{title}: precision and recall", "The first seed.", picture=plots.precision_and_recall(analysis))
+        note = f"The first seed; the gold's own types, if seen over {tables.COMMON_TYPE} times."
+        yield Section(f"{title}: recall by error type", note, tables.recall_by_type(analysis))
+
+
 def _sections(part: Part) -> Iterator[Section]:
     baseline = next(iter(part.seeds))
     for name, scorer in part.scorers.items():
         test = f"p is a paired bootstrap over sentences against {tables.NAMES.get(baseline, baseline)}"
         note = f"Mean and deviation over seeds; {test}. {scorer.signature.replace('|', ', ')}"
+        for found in part.leakage:
+            if found.set_name == name and found.leaked:
+                note += f". Leakage: {found.share:.1%} of the records have a cognate in {found.training}"
         yield Section(name, note, tables.systems(part, name))
-    for name, (analysis, *_) in part.analyses.items():
-        yield Section(f"{name}, by edit level", "Gold and oracle use the references.", tables.levels(part, name))
-        if "f" in analysis.scores[0].values:
-            picture = plots.precision_and_recall(part, name)
-            yield Section(f"{name}: precision and recall", "The first seed.", picture=picture)
-            note = f"The first seed; the gold's own types, if seen over {tables.COMMON_TYPE} times."
-            yield Section(f"{name}: recall by error type", note, tables.recall_by_type(part, name))
+    note = "Records with a cognate in training. What a pretrained or given model saw earlier is not checked."
+    yield Section("Leakage", note, tables.leakage(part))
+    for name, by_system in part.analyses.items():
+        for system in by_system:
+            yield from _level_sections(part, name, system)
     yield Section("Do MLD and MinL pick the same reference?", "By the first two-stage model.", tables.overlap(part))
-    yield Section("Loss", "A line for each seed. A dashed line marks the switch to MinL.", picture=plots.losses(part))
+    yield Section("Chosen checkpoints", "The checkpoint that each score comes from.", tables.checkpoints(part))
+    note = (
+        "The average and the minimum over a source's references, with label smoothing; for CAT and MLD, the loss over "
+        "their pairs. A line for each seed. A ring marks the chosen checkpoint, and a dashed line the switch to MinL."
+    )
+    yield Section("Loss", note, picture=plots.losses(part))
     yield Section("Edit rates", "Of each corpus's pairs.", picture=plots.edit_rates(part))
     for name in part.scorers:
         yield Section(f"{name}: examples", "The first seed, where outputs differ.", examples=examples(part, name))

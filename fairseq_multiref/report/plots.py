@@ -2,14 +2,24 @@
 
 import io
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from ..corpus import read_corpus
 from ..corpus.statistics import describe, plot_histograms
+from ..reranking.analysis import Analysis
 from .runs import Part
 from .tables import NAMES
+
+# Title, tag of the log's records, and key in them.
+_LOSS_PANELS = [
+    ("Training, average", "train", "avg_loss"),
+    ("Validation, average", "valid", "avg_loss"),
+    ("Validation, minimum", "valid", "min_loss"),
+]
 
 
 def _figure() -> Figure:
@@ -23,26 +33,39 @@ def _svg(figure: Figure) -> bytes:
     return picture.getvalue()
 
 
+def loss_curve(log: Sequence[dict[str, Any]], key: str) -> list[tuple[int, float]]:
+    """Updates and the loss `key`. fairseq's own criteria log only `loss`, which stands for their `avg_loss`."""
+    if key == "avg_loss" and not any(key in record for record in log):
+        key = "loss"
+    return [(int(record["num_updates"]), float(record[key])) for record in log if key in record]
+
+
 def losses(part: Part) -> bytes:
-    """The unsmoothed loss per token, which means the same under every strategy."""
+    """Plots avg_loss and min_loss, since loss and nll_loss change their meaning at the second stage."""
     figure = _figure()
-    for axes, tag, title in zip(figure.subplots(1, 2), ("train", "valid"), ("Training", "Validation"), strict=True):
+    for axes, (title, tag, key) in zip(figure.subplots(1, len(_LOSS_PANELS)), _LOSS_PANELS, strict=True):
         for number, (system, seeds) in enumerate(part.seeds.items()):
+            color = f"C{number}"
             for seed in seeds:
-                log = part.log(system, seed, tag)
-                points = [(int(row["num_updates"]), float(row.get("nll_loss", row["loss"]))) for row in log]
+                curve = dict(loss_curve(part.log(system, seed, tag), key))
+                if not curve:
+                    continue
                 label = NAMES.get(system, system) if seed == seeds[0] else None
-                axes.plot(*zip(*points, strict=True), ".-", color=f"C{number}", label=label, linewidth=1)
+                axes.plot(list(curve), list(curve.values()), ".-", color=color, label=label, linewidth=1)
+                chosen = part.chosen_updates.get((system, seed))
+                if tag == "valid" and chosen in curve:
+                    axes.plot(chosen, curve[chosen], "o", color=color, fillstyle="none", markersize=9)
             if (switch := part.switch(system, seeds[0])) is not None:
-                axes.axvline(switch, color=f"C{number}", linestyle="--", linewidth=1)
-        axes.set(title=title, xlabel="Updates", ylabel="Bits per token")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+                axes.axvline(switch, color=color, linestyle="--", linewidth=1)
+        axes.set(title=title, xlabel="Updates")
+    figure.axes[0].set(ylabel="Bits per token")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
     return _svg(figure)
 
 
-def precision_and_recall(part: Part, name: str) -> bytes:
+def precision_and_recall(analysis: Analysis) -> bytes:
     figure = _figure()
-    axes, (analysis, *_) = figure.subplots(), part.analyses[name]
+    axes = figure.subplots()
     for key, label in {"precision": "Precision", "recall": "Recall", "f": "F0.5"}.items():
         axes.plot(analysis.levels.numbers, [100 * score.values[key] for score in analysis.scores], "o-", label=label)
     axes.set(xticks=analysis.levels.numbers, xlabel="Edit level", ylabel="Percent")

@@ -1,6 +1,7 @@
 """What a recipe left in its folder. `recipe.tsv` lists it, a fact to a row."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -13,9 +14,20 @@ from ..errors import InputError
 from ..files import read_lines
 from ..reranking.analysis import Analysis
 from ..scoring import Score, Scorer, read_hypotheses
+from .leakage import Leakage, read_check
 
 MANIFEST = "recipe.tsv"
-_FIELDS = {"title": 1, "systems": None, "set": 2, "model": 3, "corpus": 2, "lm": 1, "paper": 3}
+# Each kind of row, with its least and greatest number of fields.
+_FIELDS = {
+    "title": (1, 1),
+    "systems": (0, math.inf),
+    "set": (2, 2),
+    "model": (3, 3),
+    "corpus": (2, 2),
+    "lm": (1, 1),
+    "paper": (3, 3),
+    "leakage": (3, math.inf),
+}
 _LOG = re.compile(r"\| (train|valid|train_inner) \| (\{.*\})$")
 
 
@@ -34,7 +46,9 @@ class Part:
         self.folder, self.rows = folder, defaultdict(list)
         for number, line in enumerate(read_lines(folder / MANIFEST), 1):
             kind, *fields = line.split("\t")
-            if line.strip() and (kind not in _FIELDS or (_FIELDS[kind] or len(fields)) != len(fields)):
+            if not line.strip():
+                continue
+            if kind not in _FIELDS or not _FIELDS[kind][0] <= len(fields) <= _FIELDS[kind][1]:
                 raise InputError(f"{folder / MANIFEST}:{number}: not a row that a recipe writes")
             self.rows[kind].append(fields)
         self.title = " ".join(title for (title,) in self.rows["title"])
@@ -67,24 +81,51 @@ class Part:
         return outputs
 
     @cached_property
-    def analyses(self) -> dict[str, list[Analysis]]:
-        """By set, for each model with edit levels."""
-        runs = [(system, seed) for system, seeds in self.seeds.items() for seed in seeds]
-        paths = {name: [self.path(*run, name, "candidates.jsonl") for run in runs] for name in self.scorers}
-        found = {name: [Analysis(one, self.scorers[name]) for one in paths[name] if one.exists()] for name in paths}
-        return {name: some for name, some in found.items() if some}
+    def analyses(self) -> dict[str, dict[str, list[Analysis]]]:
+        """By set and by system with edit levels, for each seed."""
+        analyses: dict[str, dict[str, list[Analysis]]] = {}
+        for name, scorer in self.scorers.items():
+            for system, seeds in self.seeds.items():
+                paths = [self.path(system, seed, name, "candidates.jsonl") for seed in seeds]
+                if all(path.exists() for path in paths):
+                    analyses.setdefault(name, {})[system] = [Analysis(path, scorer) for path in paths]
+        return analyses
+
+    @cached_property
+    def leakage(self) -> list[Leakage]:
+        """For each training corpus and set."""
+        checks = self.rows["leakage"]
+        return [found for step, data, *sets in checks for found in read_check(self.folder / step, data, sets)]
+
+    def _log_lines(self, system: str, seed: str) -> list[str]:
+        """A model that was trained elsewhere has no log."""
+        path = self.path(system, seed, "train", "output")
+        return read_lines(path, "utf-8") if path.exists() else []
 
     def log(self, system: str, seed: str, tag: str) -> list[dict[str, Any]]:
         """fairseq-train's records with this tag, in order. Of an update that a resumed run repeats, the last counts."""
-        matches = map(_LOG.search, read_lines(self.path(system, seed, "train", "output"), "utf-8"))
+        matches = map(_LOG.search, self._log_lines(system, seed))
         records = (json.loads(match[2]) for match in matches if match and match[1] == tag)
         bare = [{key.removeprefix(f"{tag}_"): value for key, value in record.items()} for record in records]
         return [record for _, record in sorted({int(record["num_updates"]): record for record in bare}.items())]
 
     def switch(self, system: str, seed: str) -> int | None:
         """The update after which the loss is the minimum, for a loss with two stages."""
-        log = "\n".join(read_lines(self.path(system, seed, "train", "output"), "utf-8"))
-        return int(match[1]) if (match := re.search(r"'first_stage_updates': (\d+)", log)) else None
+        match = re.search(r"'first_stage_updates': (\d+)", "\n".join(self._log_lines(system, seed)))
+        return int(match[1]) if match else None
+
+    @cached_property
+    def chosen_updates(self) -> dict[tuple[str, str], int]:
+        """By system and seed, the updates behind the checkpoint that was decoded, unless it has been deleted."""
+        updates = {}
+        for system, seeds in self.seeds.items():
+            for seed in seeds:
+                path = self.path(system, seed, "train", "checkpoint_best.pt")
+                if path.exists():
+                    from ..checkpoints import read_checkpoint  # imports torch
+
+                    updates[system, seed] = read_checkpoint(path)["optimizer_history"][-1]["num_updates"]
+        return updates
 
 
 def find_parts(folder: Path) -> list[Part]:

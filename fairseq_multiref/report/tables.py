@@ -7,7 +7,9 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from ..reranking.analysis import PERCENTAGES, shown
+from ..reranking.analysis import PERCENTAGES, Analysis, shown
+from ..reranking.consensus import Consensus
+from ..scoring import Score
 from ..scoring.significance import bootstrap
 from .runs import Part
 
@@ -34,9 +36,21 @@ def _with_paper(rows: dict[str, dict[str, str]], part: Part, name: str, heading:
     ]
 
 
+def _scores(part: Part, name: str) -> dict[str, list[Score]]:
+    """By system, for each seed. A system with edit levels is followed by the consensus of its levels."""
+    scores = {}
+    for system in part.seeds:
+        scores[system] = [output.score for output in part.outputs[system, name]]
+        for analysis in part.analyses.get(name, {}).get(system, []):
+            consensus = Consensus(analysis.levels.chinese)
+            texts = [consensus(proposals)[0] for proposals in analysis.proposals]
+            scores.setdefault(f"{system}, consensus", []).append(analysis.score(texts))
+    return scores
+
+
 def systems(part: Part, name: str) -> Rows:
     """The test resamples sentences, with each sentence's statistics averaged over a system's seeds."""
-    scores = {system: [output.score for output in part.outputs[system, name]] for system in part.seeds}
+    scores = _scores(part, name)
     pooled = [replace(own[0], statistics=np.mean([one.statistics for one in own], 0)) for own in scores.values()]
     rows = {}
     for (system, own), test in zip(scores.items(), bootstrap(part.scorers[name].metric, pooled), strict=True):
@@ -47,9 +61,49 @@ def systems(part: Part, name: str) -> Rows:
     return _with_paper(rows, part, name, "system")
 
 
-def levels(part: Part, name: str) -> Rows:
+def leakage(part: Part) -> Rows:
+    """How many records of each set have a cognate in each training corpus."""
+    return [
+        {
+            "set": found.set_name,
+            "training data": found.training,
+            "records": f"{found.records:,}",
+            "leaked": f"{found.leaked:,}",
+            "share": f"{found.share:.1%}",
+        }
+        for found in part.leakage
+    ]
+
+
+def checkpoints(part: Part) -> Rows:
+    """For each model that was trained here, the update of the decoded checkpoint and the last one."""
+    rows = []
+    for (system, seed), chosen in part.chosen_updates.items():
+        log = part.log(system, seed, "train")
+        if not log:
+            continue
+        switch = part.switch(system, seed)
+        if switch is None:
+            second_stage = ""
+        elif chosen > switch:
+            second_stage = f"{chosen - switch:,}"
+        else:
+            second_stage = "none: this is an AvgL model"
+        rows.append(
+            {
+                "system": NAMES.get(system, system),
+                "seed": seed,
+                "chosen update": f"{chosen:,}",
+                "last update": f"{int(log[-1]['num_updates']):,}",
+                "second-stage updates": second_stage,
+            }
+        )
+    return rows
+
+
+def levels(part: Part, name: str, system: str) -> Rows:
     """The paper's table, as the mean over seeds."""
-    tables = [analysis.table(part.lm) for analysis in part.analyses[name]]
+    tables = [analysis.table(part.lm) for analysis in part.analyses[name][system]]
     runs = (
         {"no_token": [one.score.values for one in part.outputs["no_token", name]]} if "no_token" in part.seeds else {}
     )
@@ -60,9 +114,9 @@ def levels(part: Part, name: str) -> Rows:
     return _with_paper(rows, part, name, "output")
 
 
-def recall_by_type(part: Part, name: str) -> Rows:
+def recall_by_type(analysis: Analysis) -> Rows:
     """For the first seed, by the gold's own types."""
-    by_level = [score.types for score in part.analyses[name][0].scores]
+    by_level = [score.types for score in analysis.scores]
     seen = {kind: counts.tp + counts.fn for kind, counts in by_level[0].items()}
     return [
         {"type": kind, "errors": str(seen[kind])}
@@ -74,7 +128,7 @@ def recall_by_type(part: Part, name: str) -> Rows:
 
 def overlap(part: Part) -> Rows:
     """What `multiref selections` found."""
-    if not (part.folder / "selections" / ".done").exists():
+    if "two_stage" not in part.seeds or not (part.folder / "selections" / ".done").exists():
         return []
     found = json.loads((part.folder / "selections" / "output").read_bytes())
     return [

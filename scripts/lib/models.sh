@@ -3,7 +3,7 @@
 
 plugin=(--user-dir "$root/fairseq_multiref")
 declare -A metrics=() submissions=() corpora=()
-sets=()
+sets=() data_bins=()
 
 # note FIELD...: a row of recipe.tsv, which tells the report what there is.
 note() { [[ -n $dry_run ]] || (IFS=$'\t' && echo "$*" >>"$out/recipe.tsv"); }
@@ -11,8 +11,11 @@ note() { [[ -n $dry_run ]] || (IFS=$'\t' && echo "$*" >>"$out/recipe.tsv"); }
 # begin_part TITLE [SYSTEM:SET:SCORE]...: starts the results in $out, with the paper's scores that compare with them.
 begin_part() {
   local figure fields
-  sets=()
-  [[ -n $dry_run ]] || { mkdir -p "$out" && : >"$out/recipe.tsv"; }
+  sets=() data_bins=() compared=()
+  if [[ -z $dry_run ]]; then
+    claim_folder
+    : >"$out/recipe.tsv"
+  fi
   note title "$1"
   for figure in "${@:2}"; do
     IFS=: read -ra fields <<<"$figure"
@@ -27,6 +30,8 @@ convert() { step "corpora/$1" multiref convert "${@:2}" -o "$(corpus "$1")"; }
 
 # prepare NAME TRAIN VALID [OPTION...]: the data-bin $out/data/NAME/bin
 prepare() {
+  data_bins+=("$1")
+  trained_on[$1]=$2
   step "data/$1" multiref prepare --train "$2" --valid "$3" --out "$out/data/$1/bin" "${@:4}"
 }
 
@@ -37,14 +42,38 @@ add_set() {
   [[ $3 == - ]] || note set "$1" "$3"
 }
 
-# prepare_sets DATA: every set, for the models of that data-bin.
+# prepare_sets DATA: every set, for the models of that data-bin. It checks the sets for leakage first.
 prepare_sets() {
   local set
+  check_leakage
   for set in "${sets[@]}"; do
     in_parallel step "sets/$1/$set" multiref prepare --test "${corpora[$set]}" --like "$out/data/$1/bin" \
       --out "$out/sets/$1/$set/bin"
   done
   finish_jobs
+}
+
+start_is="a checkpoint of any architecture to start from, with its tokenizer"
+
+# start_from CHECKPOINT: later models take its tokenizer, architecture and weights.
+# The config's model_options stay only if they name the same architecture.
+start_from() {
+  local arch=ARCH
+  if [[ -z $dry_run ]]; then
+    arch=$(python -c '
+import sys
+from fairseq_multiref.checkpoints import model_settings, read_checkpoint
+from fairseq_multiref.errors import InputError
+try:
+    settings = model_settings(read_checkpoint(sys.argv[1]))
+except InputError as error:
+    sys.exit(f"error: {error}")
+print(settings.get("arch") or settings["_name"])
+' "$1")
+  fi
+  tokenizer=(--like "$1")
+  [[ " ${model_options[*]} " == *" --arch $arch "* ]] || model_options=(--arch "$arch")
+  model_options+=(--finetune-from-model "$1")
 }
 
 # train NAME DATA [OPTION...]: an update has $per_update source tokens or sentences, on any number of processes.
@@ -54,6 +83,7 @@ train() {
   after=("${plugin[@]}" "$batch_option" $((per_update / (processes * passes))) --update-freq "$passes")
   if [[ -n $launcher ]]; then
     read -ra before <<<"$launcher --no-python"
+    local job_environment=() # the launcher places the processes
   elif ((processes > 1)); then
     before=(torchrun --nproc-per-node "$processes" --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0
       --local-addr 127.0.0.1 --no-python)
@@ -83,6 +113,18 @@ evaluate() {
     fi
   done
   note model "$1" "$2" "$3"
+}
+
+# evaluate_checkpoint SYSTEM CHECKPOINT DATA [candidates]: adds a model that is already trained to the tables.
+evaluate_checkpoint() {
+  link_checkpoint "models/$1/1/train" "$2"
+  note systems "$1"
+  evaluate "$1" 1 "${@:3}"
+}
+
+link_checkpoint() {
+  local also="link to $2"
+  step "$1" ln -s "$2" "$out/$1/checkpoint_best.pt"
 }
 
 decode() {

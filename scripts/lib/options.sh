@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # What every recipe takes on its command line, and the check of its inputs.
 
 fail() { echo "error: $1" >&2; exit 1; }
@@ -7,7 +7,8 @@ absolute() { [[ $1 == /* ]] && echo "$1" || echo "$PWD/$1"; }
 declare -A given=() obtained=() optional=()
 inputs=()
 
-# input NAME WHERE [optional]: the option --NAME, whose path becomes ${given[NAME]}.
+# input NAME WHERE [optional | usual]: the option --NAME, whose path becomes ${given[NAME]}.
+# A usual input is optional too, but a dry run that is given no input shows the recipe with it.
 input() {
   inputs+=("$1")
   obtained[$1]=$2 optional[$1]=${3:-}
@@ -24,30 +25,35 @@ options:
   --dry-run        print the commands; needs no corpus
   --small          settings that run on a CPU
   --config FILE    bash that overrides the settings in configs/; may be repeated
-  --processes N    for each training run; default: one for each visible GPU
+  --processes N    for each training run; default: one for each GPU that the run has
   --launcher TEXT  what starts those processes on several nodes, such as 'srun torchrun ...'
-  --jobs N         train this many models at once
+  --jobs N         train this many models at once, each on its share of the GPUs or cores
 END
 }
 
 check_inputs() {
-  local name faults=''
+  local name path faults='' count=${#given[@]}
   for name in "${inputs[@]}"; do
-    if [[ -z ${given[$name]:-} && -n ${optional[$name]} ]]; then continue; fi
+    path=${given[$name]:-}
     if [[ -n $dry_run ]]; then
-      given[$name]=${given[$name]:-${name^^}}
-    elif [[ ! -r ${given[$name]:-} ]]; then
-      faults+=$'\n'"  --$name ${given[$name]:-is missing}${given[$name]:+ cannot be read}: ${obtained[$name]}"
+      if [[ -z ${optional[$name]} || (${optional[$name]} == usual && $count == 0) ]]; then
+        given[$name]=${path:-${name^^}}
+      fi
+    elif [[ -z $path ]]; then
+      [[ -n ${optional[$name]} ]] || faults+=$'\n'"  --$name is missing: ${obtained[$name]}"
+    elif [[ ! -r $path ]]; then
+      faults+=$'\n'"  --$name $path cannot be read: ${obtained[$name]}"
+    elif [[ ! -f $path && ! -d $path ]]; then
+      faults+=$'\n'"  --$name $path is a pipe or a device, which can be read only once: save it as a file"
     fi
   done
   [[ -z $faults ]] || fail "the recipe lacks its inputs:$faults"
 }
 
-count_gpus() { python -c 'import torch; print(max(1, torch.cuda.device_count()))'; }
-
 # start_recipe NAME ARGUMENTS...: reads configs/NAME.sh and the arguments, and sets up.
 start_recipe() {
-  local recipe=$1 file configs=()
+  local file configs=()
+  recipe=$1
   shift
   out=$root/runs/$recipe dry_run='' processes='' launcher='' jobs=1
   while (($#)); do
@@ -85,5 +91,10 @@ start_recipe() {
     bash "$root/scripts/setup.sh"
     PATH=$root/.venv/bin:$PATH
   fi
-  [[ -n $processes ]] || processes=$(count_gpus)
+  # shellcheck disable=SC2329 # the other files call it
+  if ! command -v python >/dev/null; then python() { python3 "$@"; }; fi
+  claim_folder
+  processes_asked=$processes
+  if [[ -z $processes ]] || ((jobs > 1)); then find_devices; fi
+  : "${processes:=$((${#gpus[@]} > 0 ? ${#gpus[@]} : 1))}"
 }

@@ -12,3 +12,9 @@ source "$root/scripts/lib/options.sh"
 source "$root/scripts/lib/steps.sh"
 # shellcheck source=scripts/lib/models.sh
 source "$root/scripts/lib/models.sh"
+# shellcheck source=scripts/lib/folders.sh
+source "$root/scripts/lib/folders.sh"
+# shellcheck source=scripts/lib/jobs.sh
+source "$root/scripts/lib/jobs.sh"
+# shellcheck source=scripts/lib/leakage.sh
+source "$root/scripts/lib/leakage.sh"
