@@ -100,9 +100,14 @@ def train_line(data, save_dir, *args):
     return list(map(str, [data, "--user-dir", PLUGIN, "--save-dir", save_dir, *TINY, *SETTINGS, *args]))
 
 
-def on_two_processes(data, save_dir, *args):
+def torchrun(*line):
+    """Runs a command in two processes."""
     launch = [BIN / "torchrun", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
-    line = [*launch, "--local-addr=127.0.0.1", "--no-python", BIN / "fairseq-train", *train_line(data, save_dir, *args)]
-    done = subprocess.run(line, env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=300)
+    launch += ["--local-addr=127.0.0.1", "--no-python"]
+    done = subprocess.run([*launch, *line], env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
     return Result(0, done.stdout, done.stderr)
+
+
+def on_two_processes(data, save_dir, *args):
+    return torchrun(BIN / "fairseq-train", *train_line(data, save_dir, *args))

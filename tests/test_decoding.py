@@ -53,6 +53,8 @@ def test_the_length_limit_follows_each_source(tmp_path):
     flags = ["--path", tmp_path / "checkpoint_last.pt", "--gen-subset", "valid", "--beam", 1]
     assert list(map(len, fairseq("generate", tmp_path / "bin", *flags).lines("D"))) == [2 * 4 + 20, 2 * 151 + 20]
     assert list(map(len, fairseq("generate", tmp_path / "bin", *flags, "--max-len-b", 9).lines("D"))) == [9, 9]
+    stock_limit = fairseq("generate", tmp_path / "bin", *flags, "--max-len-b", 200)
+    assert list(map(len, stock_limit.lines("D"))) == [200, 200]
 
 
 def test_a_line_over_the_models_limit_is_refused(toy, toy_model):
@@ -63,6 +65,27 @@ def test_a_skipped_line_does_not_shift_the_others(toy, toy_model):
     flags = ["--path", toy_model, "--buffer-size", 3, "--skip-invalid-size-inputs-valid-test"]
     result = fairseq("interactive", toy, *flags, stdin="\n".join(["abxc ", "a" * 2000, " hxgf"]))
     assert fixed(result.lines("D")) == ["abyc ", " hygf"]
+
+
+def test_shards_share_the_sentences_even_of_one_batch(toy, toy_model, tmp_path):
+    flags = ["--path", toy_model, "--num-shards", 2, "--shard-id"]
+    shards = [fairseq("generate", toy, *flags, shard).lines("S") for shard in (0, 1)]
+    assert list(map(len, shards)) == [20, 20] and len({*shards[0], *shards[1]}) == 40
+    fairseq("generate", toy, *flags, 2, check=False).refuses("--shard-id")
+
+
+def test_an_nbest_list_holds_no_text_twice(toy, toy_model, tmp_path):
+    """The model's changes to unknown characters are left out, so most of its hypotheses give one text."""
+    lines = ["中文字", "abxc", "汉语词"]
+    flags = ["--path", toy_model, "--beam", 8, "--nbest", 4]
+    typed = fairseq("interactive", toy, *flags, "--buffer-size", 3, stdin="\n".join(lines))
+    stored = fairseq("generate", like(toy_model, tmp_path, "\n".join(lines)), *flags)
+    for result in (typed, stored):
+        rows = [line.split("\t") for line in result.out.splitlines() if line.startswith("D-")]
+        lists = [[text for key, _, text in rows if key == f"D-{number}"] for number in range(3)]
+        assert all(len(set(texts)) == len(texts) for texts in lists)
+        assert len(lists[0]) < 4 == len(lists[1])
+        assert "中文字" in lists[0][0] and "汉语词" in lists[2][0]
 
 
 def test_references_can_be_scored(toy, toy_model):

@@ -38,7 +38,7 @@ def test_the_best_checkpoint_and_patience_start_afresh(one_batch, tmp_path, stop
     assert list(map(updates, tmp_path.glob("checkpoint.best_*"))) == [4]
     assert list(map(updates, tmp_path.glob("stage1.checkpoint.best_*"))) == [1]
     plateau = torch.load(tmp_path / "checkpoint_last.pt")["optimizer_history"][-1]["lr_scheduler_state"]
-    assert plateau["best"] <= float(logs[3]["valid_loss"])
+    assert (plateau["best"], plateau["num_bad_epochs"]) == (float(logs[3]["valid_loss"]), 1)
     assert [NEVER_BEGAN in result.out for result in results] == [epoch <= 3 for epoch in [*stops, 20]]
 
 
@@ -48,7 +48,7 @@ def test_a_checkpoint_saved_without_validation_holds_no_first_stage_score(one_ba
     assert "best" not in torch.load(tmp_path / "checkpoint_last.pt")["extra_state"]
     validate = ["--max-tokens", 600, "--log-format", "json", "--path"]
     first, second = (
-        fairseq("validate", one_batch, "--task", "multiref", *validate, tmp_path / name).logs("valid")[-1]
+        fairseq("validate", one_batch, *validate, tmp_path / name).logs("valid")[-1]
         for name in ("checkpoint_best.pt", "checkpoint_last.pt")
     )
     assert first["valid_loss"] == first["valid_avg_loss"] != first["valid_min_loss"]

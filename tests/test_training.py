@@ -7,7 +7,7 @@ import sys
 import pytest
 import torch
 from building import MODELS
-from commands import BIN, LOOPBACK, PLUGIN, ROOT, Result, fairseq, on_two_processes, run, train, train_line
+from commands import BIN, LOOPBACK, PLUGIN, ROOT, Result, fairseq, on_two_processes, run, torchrun, train, train_line
 from conftest import toy_rows, write_jsonl
 
 TWO_STAGE = ["--criterion", "multiref_two_stage", "--first-stage-updates"]
@@ -111,12 +111,11 @@ def test_a_checkpoint_loads_in_a_program_without_fairseq(toy_model):
     subprocess.run([sys.executable, "-c", check, toy_model], check=True)
 
 
-def test_hydra(small, tmp_path):
+def test_hydra_also_under_torchrun(small, tmp_path):
     sizes = [f"+model.{side}_{size}" for side in ("encoder", "decoder") for size in ("layers=1", "embed_dim=24")]
     line = [BIN / "fairseq-hydra-train", "--config-dir", ROOT / "configs" / "hydra", "--config-name", "two_stage"]
     line += [f"common.user_dir={PLUGIN}", f"checkpoint.save_dir={tmp_path}", "optimization.max_epoch=2", *sizes]
-    done = subprocess.run([*line, f"task.data={small}"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert "training on 2 devices" in torchrun(*line, f"task.data={small}", f"hydra.run.dir={tmp_path}").out
     assert fairseq("interactive", small, "--path", tmp_path / "checkpoint_best.pt", stdin="abx\n").lines("D")
     done = subprocess.run([*line, "task.data=/missing"], cwd=tmp_path, capture_output=True, text=True)
     Result(done.returncode, done.stdout, done.stderr).refuses("no such data-bin")

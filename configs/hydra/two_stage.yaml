@@ -16,6 +16,8 @@ criterion:
 model:
   _name: bart_base
   dropout: 0.1
+distributed_training:
+  ddp_backend: legacy_ddp  # goes on after a process runs out of memory
 dataset:
   max_tokens: 2048
 optimization:

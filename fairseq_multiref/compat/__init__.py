@@ -1,12 +1,28 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from . import checkpoints, commands, distributed, schedule, speed, stages, validation
+from . import (
+    arguments,
+    checkpoints,
+    commands,
+    distributed,
+    launching,
+    memory,
+    resuming,
+    schedule,
+    speed,
+    stages,
+    validation,
+)
 
 
 def install() -> None:
+    arguments.install()
     checkpoints.install()
     commands.install()
     distributed.install()
+    launching.install()
+    memory.install()
+    resuming.install()
     schedule.install()
     speed.install()
     stages.install()

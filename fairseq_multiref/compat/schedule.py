@@ -1,10 +1,12 @@
 """A learning rate that falls over a number of epochs. fairseq's schedulers are never told how long an epoch is."""
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, List  # noqa: UP035
 
+from fairseq import checkpoint_utils, utils
 from fairseq.dataclass import FairseqDataclass
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from fairseq.trainer import Trainer
@@ -12,6 +14,8 @@ from omegaconf import II
 
 from ..errors import InputError
 from .patching import wrap
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -22,7 +26,7 @@ class LinearConfig(FairseqDataclass):
 
 @register_lr_scheduler("linear_over_epochs", dataclass=LinearConfig)
 class LinearOverEpochs(FairseqLRScheduler):
-    """Reaches 0 at the end of --max-epoch."""
+    """Reaches 0 at the end of --max-epoch or at --max-update, whichever comes first."""
 
     total = math.inf
 
@@ -35,17 +39,48 @@ class LinearOverEpochs(FairseqLRScheduler):
         return self.optimizer.get_lr()
 
 
-def _count_updates(original: Callable[..., Any], trainer: Any, *rest: Any, **named: Any) -> Any:
-    batches, cfg = original(trainer, *rest, **named), trainer.cfg
-    if cfg.lr_scheduler._name == "linear_over_epochs":
-        epochs, passes = cfg.optimization.max_epoch, cfg.optimization.update_freq
-        if epochs <= 0:
-            raise InputError("--lr-scheduler linear_over_epochs needs --max-epoch")
-        updates = (math.ceil(len(batches) / passes[min(epoch, len(passes) - 1)]) for epoch in range(epochs))
-        trainer.lr_scheduler.total = sum(updates)
-        trainer.lr_step_update()
-    return batches
+def _batches_per_folder(trainer: Trainer) -> list[int]:
+    """With several data-bins, epochs take them in turn. Empty for a single one, which need not be loaded twice."""
+    if not trainer.task.has_sharded_data("train"):
+        return []
+    folders = utils.split_paths(trainer.cfg.task.data)[: trainer.cfg.optimization.max_epoch]
+    return [len(trainer.get_train_iterator(epoch, disable_iterator_cache=True)) for epoch in range(1, len(folders) + 1)]
+
+
+def _updates_left(optimization: Any, batches: Any, batches_per_folder: list[int]) -> int:
+    """From the position of `batches` to the end of --max-epoch."""
+    updates = 0
+    for epoch in range(batches.epoch, optimization.max_epoch + 1):
+        count = batches_per_folder[(epoch - 1) % len(batches_per_folder)]
+        if epoch == batches.epoch:
+            count -= batches.iterations_in_epoch
+        passes = optimization.update_freq[min(epoch, len(optimization.update_freq)) - 1]
+        updates += math.ceil(count / passes)
+    return updates
+
+
+def _plan_updates(original: Callable[..., Any], cfg: Any, trainer: Trainer, **named: Any) -> Any:
+    """Counts on from the updates done, since a run may be resumed with other batches or more processes."""
+    if getattr(trainer.cfg.lr_scheduler, "_name", None) != "linear_over_epochs":
+        return original(cfg, trainer, **named)
+    optimization = trainer.cfg.optimization
+    if optimization.max_epoch <= 0 and optimization.max_update <= 0:
+        raise InputError("--lr-scheduler linear_over_epochs needs --max-epoch or --max-update")
+    batches_per_folder = _batches_per_folder(trainer)
+    extra_state, batches = original(cfg, trainer, **named)
+
+    total = optimization.max_update or math.inf
+    if optimization.max_epoch > 0:
+        left = _updates_left(optimization, batches, batches_per_folder or [len(batches)])
+        total = min(total, trainer.get_num_updates() + left)
+    if total <= trainer.cfg.lr_scheduler.warmup_updates:
+        logger.warning(
+            f"training ends after {total:,} updates, within --warmup-updates, so the rate never reaches --lr"
+        )
+    trainer.lr_scheduler.total = total
+    trainer.lr_step_update()
+    return extra_state, batches
 
 
 def install() -> None:
-    wrap(Trainer, "get_train_iterator", _count_updates)
+    wrap(checkpoint_utils, "load_checkpoint", _plan_updates)

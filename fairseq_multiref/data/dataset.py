@@ -8,10 +8,29 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset, data_utils
 
+from ..errors import InputError
 from .groups import Groups
 from .pairs import Pairs
 
 logger = logging.getLogger(__name__)
+
+# A source's references go through the model together. Their tokens are counted with padding.
+MAX_REFERENCES, MAX_TOKENS_PER_SOURCE = 1000, 32_768
+# With --count-source-tokens, one pass holds at most this many times --max-tokens in references.
+PASS_FACTOR = 4
+
+
+def _pack(
+    indices: np.ndarray, counts: np.ndarray, widths: np.ndarray, max_tokens: float, max_items: float
+) -> list[np.ndarray]:
+    """Cuts `indices` into runs whose summed `counts`, times their largest width, are at most `max_tokens`."""
+    cuts, rows, longest = [0], 0, 0
+    for at, (count, width) in enumerate(zip(counts.tolist(), widths.tolist(), strict=True)):
+        if rows and ((rows + count) * max(longest, width) > max_tokens or at - cuts[-1] >= max_items):
+            cuts.append(at)
+            rows = longest = 0
+        rows, longest = rows + count, max(longest, width)
+    return np.split(indices, cuts[1:]) if len(indices) else []
 
 
 class Example(NamedTuple):
@@ -46,6 +65,7 @@ class MultiTargetDataset(FairseqDataset):
             shards = [(pairs, groups.split_by(pairs.level_ids)) for pairs, groups in shards]
         self.shards, self.left_pad_source, self.seed = shards, left_pad_source, seed
         self.count_sources = count_sources
+        self._share = slice(None)
         self._firsts = np.cumsum([0] + [len(groups) for _, groups in shards])
         self.counts = np.concatenate([groups.counts for _, groups in shards])
         bos = int(self.vocabulary.bos)
@@ -66,8 +86,11 @@ class MultiTargetDataset(FairseqDataset):
     def _tensor(self, ids: np.ndarray, *mark: int) -> torch.Tensor:
         return torch.tensor([*[self.vocabulary.source.bos()] * self.vocabulary.bos, *mark, *ids.tolist()])
 
+    def _shard_of(self, index: int) -> int:
+        return int(np.searchsorted(self._firsts, index, side="right")) - 1
+
     def __getitem__(self, index: int) -> Example:
-        shard = int(np.searchsorted(self._firsts, index, side="right")) - 1
+        shard = self._shard_of(index)
         pairs, groups = self.shards[shard]
         rows = groups[index - self._firsts[shard]]
         targets = [] if pairs.target is None else [self._tensor(pairs.target[row]) for row in rows]
@@ -111,15 +134,37 @@ class MultiTargetDataset(FairseqDataset):
     def num_tokens(self, index: int) -> int:
         return int(self.widths[index] * self.counts[index])
 
+    def keep_every(self, step: int, first: int) -> None:
+        """Limits batches to one of `step` shares, which have equal mixes of lengths."""
+        if step > len(self):
+            raise InputError(f"--num-shards {step} is more than the {len(self)} sentences of {self.shards[0][0].name}")
+        self._share = slice(first, None, step)
+
     def ordered_indices(self) -> np.ndarray:
         """By length. fairseq would seed the ties with the epoch, so that a resumed run got other batches."""
         shuffled = np.random.default_rng(self.seed).permutation(len(self))
-        return shuffled[np.lexsort((self.source_sizes[shuffled], self.widths[shuffled]))]
+        return shuffled[np.lexsort((self.source_sizes[shuffled], self.widths[shuffled]))][self._share]
 
     def filter_indices_by_size(self, indices: np.ndarray, max_sizes: Any) -> tuple[np.ndarray, list[int]]:
         return data_utils.filter_paired_dataset_indices_by_size(
             self.source_sizes, self.target_sizes, indices, max_sizes
         )
+
+    def _refuse_too_many_references(self, indices: np.ndarray) -> None:
+        counts = self.counts[indices]
+        too_long = (counts > 1) & (counts * self.widths[indices] > MAX_TOKENS_PER_SOURCE)
+        refused = indices[(counts > MAX_REFERENCES) | too_long]
+        if len(refused):
+            index = int(refused[0])
+            ids, name = self[index].source, self.shards[self._shard_of(index)][0].name
+            text = (
+                self.vocabulary.text(ids.tolist()) if self.vocabulary.tokenizer else self.vocabulary.source.string(ids)
+            )
+            raise InputError(
+                f"{name}: the source {text[:80]!r} has {self.counts[index]:,} references, {self.num_tokens(index):,} "
+                f"tokens with padding; the limits are {MAX_REFERENCES:,} and {MAX_TOKENS_PER_SOURCE:,}. "
+                "Remove some, or give --references concat"
+            )
 
     def batch_by_size(
         self,
@@ -134,18 +179,23 @@ class MultiTargetDataset(FairseqDataset):
 
         The multiple is ignored: it would count sources, not rows, and fairseq drops the last batch to meet it.
         """
-        most_tokens, most_sources = max_tokens or np.inf, max_sentences or np.inf
+        self._refuse_too_many_references(indices)
+        limit = max_tokens or np.inf
         counts, widths = self.counts[indices], self.widths[indices]
         if self.count_sources:
             counts, widths = self.source_sizes[indices], np.ones_like(widths)
-        if oversized := np.count_nonzero(counts * widths > most_tokens):
+        if oversized := np.count_nonzero(counts * widths > limit):
             logger.warning(
                 f"{oversized:,} sources exceed --max-tokens with their references; each is a batch by itself"
             )
-        cuts, rows, longest = [0], 0, 0
-        for at, (count, width) in enumerate(zip(counts.tolist(), widths.tolist(), strict=True)):
-            if rows and ((rows + count) * max(longest, width) > most_tokens or at - cuts[-1] >= most_sources):
-                cuts.append(at)
-                rows = longest = 0
-            rows, longest = rows + count, max(longest, width)
-        return np.split(indices, cuts[1:]) if len(indices) else []
+        return _pack(indices, counts, widths, limit, max_sentences or np.inf)
+
+    def passes(self, batch: dict[str, Any], max_tokens: int) -> list[dict[str, Any]]:
+        """The batch, in several parts if counting only its sources has let its references grow too large."""
+        if not self.count_sources or not batch:
+            return [batch]
+        indices = batch["id"].cpu().numpy()
+        parts = _pack(indices, self.counts[indices], self.widths[indices], PASS_FACTOR * max_tokens, np.inf)
+        if len(parts) == 1:
+            return [batch]
+        return [self.collater([self[index] for index in part]) for part in parts]

@@ -6,6 +6,7 @@ the source is at hand, and handed out in the order in which the command asks for
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from copy import deepcopy
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -34,13 +35,18 @@ def as_candidate(hypothesis: dict[str, Any], text: str) -> Candidate:
 class Printer:
     """Stands as fairseq's `bpe` for a vocabulary that has a tokenizer. It also writes the `candidates` file."""
 
-    def __init__(self, vocabulary: Vocabulary, nbest: int, candidates: str | None = None) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, nbest: int, candidates: str | None = None, keep_repeats: bool = False
+    ) -> None:
+        """`keep_repeats` is for sampling, where it matters how often a text comes."""
         assert vocabulary.tokenizer
         self.vocabulary, self.tokenizer, self.nbest = vocabulary, vocabulary.tokenizer, nbest
+        self._keep_repeats = keep_repeats
         self._candidates, self._line_numbers = candidates and Path(candidates), count()
         self._write("w")
         self._texts: deque[str] = deque()
         self._typed: deque[tuple[str, tuple[int, ...]]] = deque()
+        self._lines: dict[tuple[int, ...], set[str]] = defaultdict(set)  # typed lines by their ids
         self._answers: dict[tuple[int, ...], deque[list[dict[str, Any]]]] = defaultdict(deque)
 
     def _write(self, mode: str, text: str = "") -> None:
@@ -63,30 +69,57 @@ class Printer:
                 del self._answers[ids]
         return self._texts.popleft() if self._texts else self.tokenizer.decode(pieces.split())
 
-    def _add_outputs(self, key: int, source: str, hypotheses: list[dict[str, Any]]) -> None:
-        def text(hypothesis: dict[str, Any]) -> str:
-            return restore(source, self.vocabulary.pieces(hypothesis["tokens"].tolist()), self.tokenizer)
+    def _text(self, source: str | None, hypothesis: dict[str, Any]) -> str:
+        pieces = self.vocabulary.pieces(hypothesis["tokens"].tolist())
+        return self.tokenizer.decode(pieces) if source is None else restore(source, pieces, self.tokenizer)
 
-        self._texts.extend(map(text, hypotheses[: self.nbest]))
+    def _drop_repeats(self, source: str | None, hypotheses: list[dict[str, Any]]) -> None:
+        """Different pieces can give one text. Keeps the best of them, in the list that the command will print."""
+        if self.nbest == 1 or self._keep_repeats:
+            return
+        by_text: dict[str, dict[str, Any]] = {}
+        for hypothesis in hypotheses:
+            by_text.setdefault(self._text(source, hypothesis), hypothesis)
+        hypotheses[:] = by_text.values()
+
+    def _note_answer(self, ids: tuple[int, ...], answer: list[dict[str, Any]]) -> None:
+        """Typed lines with equal ids can't be told apart in a batch, so their lists must be equally long."""
+        if self._answers[ids] and not self._keep_repeats:
+            answer[:] = deepcopy(self._answers[ids][0])
+        else:
+            for line in sorted(self._lines[ids]):
+                self._drop_repeats(line, answer)
+        self._answers[ids].append(answer)
+
+    def _add_outputs(self, key: int, source: str, hypotheses: list[dict[str, Any]]) -> None:
+        self._texts.extend(self._text(source, hypothesis) for hypothesis in hypotheses[: self.nbest])
         if self._candidates and self.vocabulary.levels:
-            proposals = Proposals(source, [as_candidate(one, text(one)) for one in hypotheses[0]["proposals"]])
-            self._write("a", proposals.to_json(key, self.vocabulary.levels) + "\n")
+            candidates = [as_candidate(one, self._text(source, one)) for one in hypotheses[0]["proposals"]]
+            self._write("a", Proposals(source, candidates).to_json(key, self.vocabulary.levels) + "\n")
 
     def note_typed(self, lines: Sequence[str], tokens: Sequence[Tensor]) -> None:
         """fairseq-interactive decodes these lines in batches without ids, then prints their D- lines in order."""
-        self._typed.extend((line, tuple(ids.tolist())) for line, ids in zip(lines, tokens, strict=True))
+        self._lines.clear()
+        for line, row in zip(lines, tokens, strict=True):
+            ids = tuple(row.tolist())
+            self._typed.append((line, ids))
+            self._lines[ids].add(line)
 
     def note_batch(self, sample: dict[str, Any], hypotheses: Hypotheses, records: Sequence[Record] | None) -> None:
         """fairseq-generate prints each sentence's S-, T- and D- lines as soon as its batch is decoded."""
         if self._typed:
             pad = self.vocabulary.source.pad()
             for ids, answer in zip(sample["net_input"]["src_tokens"], hypotheses, strict=True):
-                self._answers[tuple(ids[ids != pad].tolist())].append(answer)
+                self._note_answer(tuple(ids[ids != pad].tolist()), answer)
         elif records:
             for index, answer in zip(sample["id"].tolist(), hypotheses, strict=True):
                 record = records[index]
                 shown = [one_line(record.source), one_line((record.targets or [record.source])[0])]
                 self._texts.extend(shown[: 1 + (sample["target"] is not None)])
+                self._drop_repeats(shown[0], answer)
                 self._add_outputs(index, shown[0], answer)
         elif self._candidates:
             raise InputError("--candidates needs a dev or test set, whose text the data-bin keeps")
+        else:
+            for answer in hypotheses:
+                self._drop_repeats(None, answer)

@@ -1,5 +1,6 @@
 """The task's options."""
 
+import argparse
 from dataclasses import dataclass, field
 from typing import Optional
 
@@ -95,6 +96,8 @@ class MultirefTaskConfig(TranslationConfig):
         },
     )
     eval_beam: int = field(default=5, metadata={"help": "the beam for --eval-metric"})
+    # Not an option: compat/arguments.py notes here that the command line had --max-len-a or --max-len-b.
+    length_limit_given: bool = field(default=False, metadata={"help": argparse.SUPPRESS})
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     seed: int = II("common.seed")
     save_dir: str = II("checkpoint.save_dir")
@@ -102,4 +105,5 @@ class MultirefTaskConfig(TranslationConfig):
     checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
     finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
     reset_optimizer: bool = II("checkpoint.reset_optimizer")
+    reset_meters: bool = II("checkpoint.reset_meters")
     continue_once: Optional[str] = II("checkpoint.continue_once")

@@ -49,7 +49,7 @@ class CorrectionTask(TranslationTask):
         super().__init__(cfg, vocabulary.source, vocabulary.target)
         self.vocabulary = vocabulary
         self._printer: Printer | None = None
-        self._nbest = 1
+        self._nbest, self._sampling = 1, False
         self._records: Sequence[Record] | None = None  # of the set that fairseq-generate decodes
         self._chooser: Chooser | None = None
 
@@ -83,9 +83,10 @@ class CorrectionTask(TranslationTask):
         given = {field.name: getattr(args, field.name) for field in fields(Options) if hasattr(args, field.name)}
         rejoined = self.cfg.rerank == "consensus" or bool(self.cfg.candidates)
         options = Options(**given, max_regret=self.cfg.max_regret, rejoined=rejoined)
-        if (options.max_len_a, options.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b):
+        stock_limit = (options.max_len_a, options.max_len_b) == (GenerationConfig.max_len_a, GenerationConfig.max_len_b)
+        if stock_limit and not self.cfg.length_limit_given:
             options = replace(options, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
-        self._nbest = options.nbest
+        self._nbest, self._sampling = options.nbest, getattr(args, "sampling", False)
         if self._takes_guided(models, args, options):
             return GuidedGenerator(models, self.vocabulary, product_dtype(self.cfg.precision, models[0]), options)
         for model in models:
@@ -119,7 +120,7 @@ class CorrectionTask(TranslationTask):
     def build_bpe(self, args: Any) -> Any:
         if self.vocabulary.tokenizer is None:
             return super().build_bpe(args)
-        self._printer = Printer(self.vocabulary, self._nbest, self.cfg.candidates)
+        self._printer = Printer(self.vocabulary, self._nbest, self.cfg.candidates, keep_repeats=self._sampling)
         return self._printer
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[Any], list[int]]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq import checkpoint_utils
 from fairseq.models import ARCH_CONFIG_REGISTRY
 from omegaconf import DictConfig, open_dict
 
@@ -41,7 +40,7 @@ class LoadingTask(CorrectionTask):
         return {type(self).__name__: {"patience": patience()}}
 
     def set_checkpoint_dict(self, state: dict[str, Any]) -> None:
-        if hasattr(checkpoint_utils.save_checkpoint, "best"):  # unless the user reset the optimizer or meters
+        if not (self.cfg.reset_optimizer or self.cfg.reset_meters):
             patience().update(state["patience"])
 
     def _starting_checkpoint(self) -> Path | None:

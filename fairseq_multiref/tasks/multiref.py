@@ -91,6 +91,13 @@ class MultirefTask(LoadingTask):
         if best in ("precision", "recall", "f", "gleu") and best not in offered:
             raise InputError(f"--best-checkpoint-metric {best} needs an --eval-metric that reports it")
 
+    def get_batch_iterator(self, dataset: Any, *rest: Any, num_shards: int = 1, shard_id: int = 0, **named: Any) -> Any:
+        """Decoding shards by sentence. fairseq shards by batch, and fairseq-generate crashes on a shard without one."""
+        if self.references is None and num_shards > 1:
+            dataset.keep_every(num_shards, first=shard_id)
+            num_shards, shard_id = 1, 0
+        return super().get_batch_iterator(dataset, *rest, num_shards=num_shards, shard_id=shard_id, **named)
+
     def filter_indices_by_size(
         self, indices: np.ndarray, dataset: Any, max_positions: Any = None, ignore_invalid_inputs: bool = False
     ) -> np.ndarray:
