@@ -9,7 +9,7 @@ from test_shifts import aligned
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.readers import read_records
-from fairseq_multiref.scoring import Scorer
+from fairseq_multiref.scoring import Scorer, read_gold
 
 
 def edit(start, end, correction, annotator=0, kind="R"):
@@ -84,6 +84,11 @@ def test_a_sentence_with_only_blank_lines_was_deleted(tmp_path, caplog):
     assert "column0:2: every reference is blank" in caplog.text
     scorer = Scorer(gold, "gleu")
     assert scorer.score(["a b c d e", ""]).values["gleu"] == 1 > scorer.score(["a b c d e", "f g"]).values["gleu"]
+
+
+def test_one_file_of_multigec_references(tmp_path):
+    paths = aligned(tmp_path, ["### essay_id = 1", "He go home."], ["### essay_id = 1", "He goes home."]).split(",")
+    assert references(read_gold(paths[1:], source=paths[0])) == [("He goes home.",)]
 
 
 def test_gleu_draws_a_deleted_sentence_at_its_own_place():

@@ -88,6 +88,22 @@ def test_a_reference_never_stands_in_for_a_missing_output(read, form):
         read(form, {"source": SOURCES, "target": RIGHT, "pred": [None] * 5})
 
 
+def test_an_output_beside_a_chat_or_a_prompt(read):
+    chats = [
+        [{"role": "user", "content": source}, {"role": "assistant", "content": right}]
+        for source, right in zip(SOURCES, RIGHT, strict=True)
+    ]
+    assert read("jsonl", {"messages": chats}) == RIGHT
+    assert read("jsonl", {"messages": chats, "source": ["lang8"] * 5, "pred": OUTPUT}) == OUTPUT
+    assert read("jsonl", {"messages": chats, "mine": OUTPUT}, field="mine") == OUTPUT
+    assert read("jsonl", {"messages": chats, "mine": OUTPUT}, field="messages") == RIGHT
+    assert read("jsonl", {"prompt": SOURCES, "label": RIGHT, "predict": OUTPUT}) == OUTPUT
+    with pytest.raises(InputError, match="'messages' or 'mine'"):
+        read("jsonl", {"messages": chats, "mine": OUTPUT})
+    with pytest.raises(InputError, match="sentence 5: 'pred' is missing"):
+        read("jsonl", {"messages": chats, "pred": [*OUTPUT[:4], None]})
+
+
 @pytest.mark.parametrize(
     "columns",
     [

@@ -18,10 +18,11 @@ def read_gold(
     fields: Fields = RECOGNISED,
 ) -> list[Record]:
     """One corpus, or files of references that are line-aligned with `source`."""
-    if source and (
-        len(names) > 1 or (format or recognise(read_lines(names[0], encoding), names[0], fields)) == "lines"
-    ):
-        return read_aligned([source, *names], encoding)
+    if source:
+        if len(names) > 1:
+            return read_aligned([source, *names], encoding)
+        if (format or recognise(read_lines(names[0], encoding), names[0], fields)) in ("lines", "multigec"):
+            return read_aligned([source, *names], encoding)
     if len(names) > 1:
         raise InputError("several gold files are line-aligned references, and need --source")
     gold = read_corpus(names[0], format, encoding, fields)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..corpus.formats.chats import CHAT_KEYS
 from ..corpus.m2 import Block, record_block
 from ..corpus.readers import Fields, read_records, recognise
 from ..errors import InputError
 from ..files import read_lines
-from .output_field import output_field
+from .output_field import Values, field_values, has_source_field, output_field
 
 FORMATS = ["lines", "para", "tsv", "csv", "st", "m2", "jsonl", "json", "log"]
 _LOG_LINE = re.compile(r"([SDW])-(\d+)\t(.*)")
@@ -53,6 +54,17 @@ def _from_lines(lines: list[str], name: str, expected: int) -> Hypotheses:
     return Hypotheses(name, [line for _, line in rows], [f"{name}:{number}" for number, _ in rows])
 
 
+def _from_field(values: Values, field: str, name: str) -> Hypotheses:
+    """JSON that holds the hypotheses alone, or beside a prompt or a chat."""
+    if field not in values:
+        raise InputError(f"{name}: no field {field!r} among {', '.join(values)[:200]}")
+    places = [f"{name}: sentence {number}" for number in range(1, len(values[field]) + 1)]
+    for place, text in zip(places, values[field], strict=True):
+        if not isinstance(text, str):
+            raise InputError(f"{place}: {field!r} is missing, or not a string")
+    return Hypotheses(name, values[field], places)
+
+
 def read_hypotheses(
     path: str | Path, expected: int, format: str | None = None, encoding: str | None = None, field: str | None = None
 ) -> Hypotheses:
@@ -65,7 +77,10 @@ def read_hypotheses(
         return _from_log(lines, name)
     if format == "lines":
         return _from_lines(lines, name, expected)
-    field = field or output_field(lines, name, format)
+    values = field_values(lines, name, format)
+    field = field or output_field(values, name)
+    if field and field not in CHAT_KEYS and format in ("json", "jsonl") and not has_source_field(values):
+        return _from_field(values, field, name)
     records = read_records(lines, name, format, Fields(references=[field] if field else []))
     places = [f"{name}: sentence {number}" for number in range(1, len(records) + 1)]
     if not any(record.references for record in records):

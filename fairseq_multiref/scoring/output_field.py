@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..corpus.formats.cells import MOST_TITLE_ROWS, SAMPLE, Lines, most, numbered, split_rows
+from ..corpus.formats.cells import MOST_TITLE_ROWS, SAMPLE, Lines, is_header, most, numbered, split_rows
+from ..corpus.formats.chats import CHAT_KEYS
 from ..corpus.formats.fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
 from ..corpus.formats.objects import _entries, parse_json
-from ..corpus.formats.separators import is_header, table_separator
+from ..corpus.formats.separators import table_separator
 from ..corpus.text import alike
 from ..errors import InputError
 
@@ -86,14 +87,22 @@ def _candidates(values: Values) -> list[str]:
     return [field for field in texts if REFERENCE_NAME.fullmatch(field) or not _holds_labels(values[field])]
 
 
-def output_field(lines: Lines, name: str, format: str) -> str | None:
-    """The field to read, or None if the corpus reader can only take the right one. Raises InputError if in doubt."""
+def field_values(lines: Lines, name: str, format: str) -> Values:
+    """Empty for a file without named fields."""
     if format in ("json", "jsonl"):
-        values = _json_values(lines, name, one_per_line=format == "jsonl")
-    elif format in ("table", "para", "tsv", "csv"):
-        values = _table_values(lines, name)
-    else:
-        return None
+        return _json_values(lines, name, one_per_line=format == "jsonl")
+    if format in ("table", "para", "tsv", "csv"):
+        return _table_values(lines, name)
+    return {}
+
+
+def has_source_field(values: Values) -> bool:
+    """A chat has none: its source is inside a turn, and a key named "source" tells where the chat came from."""
+    return any(map(SOURCE_NAME.fullmatch, values)) and values.keys().isdisjoint(CHAT_KEYS)
+
+
+def output_field(values: Values, name: str) -> str | None:
+    """The field to read, or None if the corpus reader can only take the right one. Raises InputError if in doubt."""
     candidates = _candidates(values)
     if len(candidates) > 1:
         listed = " or ".join(map(repr, candidates[:5]))
