@@ -1,6 +1,8 @@
 import json
+import os
+import subprocess
 
-from commands import run
+from commands import BIN, run
 from conftest import write_jsonl
 
 ROWS = [
@@ -43,3 +45,8 @@ def test_the_table_and_the_picture(tmp_path):
     assert all(row in printed for row in ("share with several 33.3% -", "unit words characters", "over 1 1 25.0% ###"))
     assert (tmp_path / "rates.png").read_bytes().startswith(b"\x89PNG")
     run("multiref", "stats", *corpora, "--plot", tmp_path / "rates.doc", check=False).refuses(".png")
+
+
+def test_a_terminal_that_lacks_a_character(tmp_path):
+    line = [BIN / "multiref", "stats", write_jsonl(tmp_path / "语料", ROWS)]
+    assert rb"\u8bed" in subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "ascii"})

@@ -35,12 +35,12 @@ def read(text, **fields):
         ("source,target\nHe paid 1000 dollar.,He paid 1,000 dollars.", ":2: 3 cells under a header of 2"),
         ("id;source;target\n1;He go;she go.;He goes.", ":2: 4 cells under a header of 3"),
         (f"source\ttarget\tlevel\n{SOURCE}\t{FIRST}\tB2\t{SECOND}", ":2: 4 cells under a header of 3"),
-        ("sentence\nIt cost 1,000 dollar.\nHe go.", ":2: 2 cells under a header of 1"),
         ("source,ref1,ref2\nHe paid 1000 dollar.,He paid 1,000 dollars.", ":2: a sentence that holds ','"),
         ("1,He go.,He goes.\n2,He paid 1000 dollar.,He paid 1,000 dollars.", ":2: a sentence that holds ','"),
         (f"source,reference,my_model\n{SOURCE},{FIRST},{SECOND}", ":1: the column 'my_model' may hold references"),
         (f"source,references,prediction\n{SOURCE},{FIRST},{SECOND}", "the column 'prediction' may hold"),
         (f"source,gold,my_model\n{SOURCE},{FIRST},{SECOND}", "give --reference-field"),
+        (json.dumps({"source": SOURCE, "gold": FIRST, "prediction": SECOND}), ":1: 'gold' may hold references"),
         (table([["source", "references"], [SOURCE, [FIRST, None]]]), ":2: a list of references must hold only"),
         (table([["source", "target"], [SOURCE.split(), FIRST.split()]]), ":2: the source is a list"),
     ],
@@ -93,6 +93,11 @@ def test_a_list_that_has_been_a_cell():
     cell = repr([FIRST, SECOND])
     assert read(table([["source", "references"], [SOURCE, cell]], "\t")) == [(SOURCE, FIRST, SECOND)]
     assert read(json.dumps({"source": SOURCE, "references": cell})) == [(SOURCE, FIRST, SECOND)]
+
+
+def test_one_column_stays_whole_with_or_without_quotation_marks():
+    for cell in ("It cost 1,000 dollar.", '"It cost 1,000 dollar."'):
+        assert read(f"sentence\n{cell}\nHe go.") == [("It cost 1,000 dollar.",), ("He go.",)]
 
 
 def test_a_gzipped_table(tmp_path):

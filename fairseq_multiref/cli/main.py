@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -35,6 +36,8 @@ def _run(argv: Sequence[str] | None) -> None:
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_multiref").setLevel(logging.INFO)
     logging.raiseExceptions = False  # or a log file on a full disk prints a traceback for each message
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character is no reason to stop
     modules[args.command].run(args)
     sys.stdout.flush()  # here a failure is still reported as any other
 

@@ -10,7 +10,7 @@ from ..corpus.readers import READERS, Fields
 def add_reading(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "reading",
-        "A corpus is one file, or line-aligned files as SOURCE,REF0,REF1,... These override what is recognised.",
+        "A corpus is one file, or aligned files as SOURCE,REF0,REF1,... These override what is recognised.",
     )
     group.add_argument("--format", choices=READERS)
     group.add_argument("--encoding")

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 Entry = tuple[str, str | None, Any]  # a place for messages, the key that it was filed under, and a JSON value
 
 _FLAGS = (0, 1, "0", "1", "true", "false", "True", "False")
+_OUTPUT_NAME = re.compile("hyp|prediction|output", re.IGNORECASE)  # references, unless another key may hold them
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -71,6 +72,11 @@ def _entries(value: Any, place: str) -> Iterable[Entry]:
     return [(place, None, value)]
 
 
+def _resembles(source: str, value: Any) -> bool:
+    texts = value if isinstance(value, list) else [value]
+    return any(isinstance(text, str) and alike(source, text) for text in texts)
+
+
 def _columns(entry: dict[str, Any], fields: Fields, place: str) -> Columns:
     names, values = list(entry), list(entry.values())
     if {"source", "text", "edits"} <= entry.keys() and not fields.references:  # from `multiref correct --json`
@@ -80,16 +86,14 @@ def _columns(entry: dict[str, Any], fields: Fields, place: str) -> Columns:
         return columns
     references = []
     for at, value in enumerate(values):
-        texts = value if isinstance(value, list) else [value]
         if at in columns.references and value in _FLAGS and not is_flag(source):
             logger.info(f"{place}: {names[at]!r} holds a flag, and is not read")
         elif at in columns.references:
             references.append(at)
-        elif at not in (columns.source, columns.id) and any(isinstance(t, str) and alike(source, t) for t in texts):
-            if not columns.references:
+        elif at not in (columns.source, columns.id) and names[at] != "m2" and _resembles(source, value):
+            if all(_OUTPUT_NAME.match(names[chosen]) for chosen in columns.references):
                 raise InputError(f"{place}: {names[at]!r} may hold references; if so, give --reference-field")
-            if names[at] != "m2":
-                logger.info(f"{place}: {names[at]!r} is not read; if it holds references, give --reference-field")
+            logger.info(f"{place}: {names[at]!r} is not read; if it holds references, give --reference-field")
     return replace(columns, references=references)
 
 
