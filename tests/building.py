@@ -11,6 +11,7 @@ _SMALL = " ".join(
     for side in ("encoder", "decoder")
     for name, value in {"layers": 2, "embed-dim": 32, "ffn-embed-dim": 48, "attention-heads": 4}.items()
 )
+_ENCODER = "--encoder-layers 2 --encoder-embed-dim 32 --encoder-ffn-embed-dim 48 --encoder-attention-heads 4"
 _EMBED = "--encoder-embed-dim 16 --decoder-embed-dim 16 --decoder-out-embed-dim 16"
 MODELS = {
     "transformer": f"--arch transformer {_SMALL}".split(),
@@ -18,6 +19,7 @@ MODELS = {
     "bart": f"--arch bart_base {_SMALL}".split(),
     "fconv": f"--arch fconv {_EMBED} --encoder-layers [(16,3)]*2 --decoder-layers [(16,3)]*2".split(),
     "lstm": f"--arch lstm {_EMBED} --encoder-bidirectional".split(),
+    "anchored": f"--arch anchored_bert {_ENCODER} --decoder-ffn-embed-dim 48".split(),
 }
 
 

@@ -223,9 +223,9 @@ def test_a_gpu_is_taken_and_gives_the_cpus_texts(toy_model):
 
 def test_hard_lines_survive_a_real_model(shared, hub, tmp_path):
     """BART as published mostly copies. Whatever else it does, only plain words and their punctuation may change."""
-    from fairseq_multiref.pretrained.bart import import_bart
+    from fairseq_multiref.pretrained.importing import import_pretrained
 
-    import_bart(hub("facebook/bart-base", "*.safetensors"), [], tmp_path / "bart.pt")
+    import_pretrained(hub("facebook/bart-base", "*.safetensors"), [], tmp_path / "bart.pt")
     text = (shared / "cases" / "hard_text.txt").read_text(encoding="utf-8")
     (result,) = Corrector.load(tmp_path / "bart.pt").correct([text])
     for start, end, replacement, _ in result.edits:

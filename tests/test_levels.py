@@ -120,12 +120,12 @@ def test_a_typed_token_is_text_with_each_tokenizer(english, hub, tmp_path):
 
     from transformers import AutoConfig
 
-    from fairseq_multiref.pretrained.hub_tokenizer import import_tokenizer
+    from fairseq_multiref.pretrained.hub_tokenizer import import_bart_tokenizer
 
     folder = Path(hub("facebook/bart-base"))
     for tokenizer in (
         Vocabulary.like(english).tokenizer,
-        import_tokenizer(folder, AutoConfig.from_pretrained(folder), [])[0],
+        import_bart_tokenizer(folder, AutoConfig.from_pretrained(folder), [])[0],
     ):
         vocabulary = Vocabulary.of(tokenizer, levels=Levels((0.1, 0.2), chinese=False))
         assert len(vocabulary.source) == len(tokenizer.symbols) + 3

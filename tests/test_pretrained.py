@@ -7,8 +7,8 @@ from fairseq import checkpoint_utils
 
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.pretrained.architecture import bart_settings, settings_to_adopt
-from fairseq_multiref.pretrained.bart import import_bart
-from fairseq_multiref.pretrained.hub_tokenizer import import_tokenizer
+from fairseq_multiref.pretrained.hub_tokenizer import import_bart_tokenizer
+from fairseq_multiref.pretrained.importing import import_pretrained
 from fairseq_multiref.tasks import MultirefTask
 from fairseq_multiref.tasks.config import MultirefTaskConfig
 
@@ -21,7 +21,7 @@ TEXTS = {
 @pytest.mark.parametrize("variant", ["facebook/bart-base", "english", *CHINESE])
 def test_imported_models_give_transformers_logits(tmp_path, hub, variant):
     folder = hub(variant, "*.safetensors") if "/" in variant else make_bart(tmp_path / "hf", variant, hub)
-    vocabulary = import_bart(str(folder), [], tmp_path / "model.pt")
+    vocabulary = import_pretrained(str(folder), [], tmp_path / "model.pt")
     task = MultirefTask(MultirefTaskConfig(), vocabulary)
     (ours,), _ = checkpoint_utils.load_model_ensemble([str(tmp_path / "model.pt")], task=task)
     theirs = transformers.BartForConditionalGeneration.from_pretrained(folder).eval()
@@ -33,7 +33,7 @@ def test_imported_models_give_transformers_logits(tmp_path, hub, variant):
     source, target = (torch.tensor([tokenizer(text).input_ids]) for text in texts)
     lines = ("<s> " + " ".join(vocabulary.tokenizer.encode(text)) for text in texts)
     our_source, our_target = (task.src_dict.encode_line(line, add_if_not_exist=False).long()[None] for line in lines)
-    rows = import_tokenizer(tmp_path / folder, theirs.config, [])[1]
+    rows = import_bart_tokenizer(tmp_path / folder, theirs.config, [])[1]
     with torch.no_grad():
         expected = theirs(source, labels=target).logits[..., rows]
         logits = ours.eval()(our_source, None, our_target.roll(1, 1))[0]
@@ -77,6 +77,7 @@ def test_what_fairseq_cannot_hold_is_refused(tmp_path, hub):
     model.config.decoder_start_token_id = 101
     model.save_pretrained(folder)
     with pytest.raises(InputError, match=r"final_logits_bias is not zero.*decoder doesn't start"):
-        import_bart(str(folder), [], tmp_path / "model.pt")
-    with pytest.raises(InputError, match="bert model, not BART"):
-        import_bart(hub("google-bert/bert-base-chinese"), [], tmp_path / "model.pt")
+        import_pretrained(str(folder), [], tmp_path / "model.pt")
+    transformers.GPT2Config().save_pretrained(folder)
+    with pytest.raises(InputError, match="gpt2 model, not BART, BERT"):
+        import_pretrained(str(folder), [], tmp_path / "model.pt")

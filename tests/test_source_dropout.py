@@ -22,19 +22,17 @@ def test_only_training_drops_tokens(english, name, loss):
     sample = batch(task, range(12))
     tokens = sample["net_input"]["src_tokens"].clone()
     seen = source_seen_by(criterion, lambda: task.train_step(sample, model, criterion, mock.Mock(), 0))
-    assert torch.equal(seen["net_input"]["src_tokens"] != tokens, seen["dropped"])
-    assert 0.2 < seen["dropped"].sum() / (tokens > task.src_dict.eos()).sum() < 0.4
+    assert 0.2 < (seen["net_input"]["src_tokens"] != tokens).sum() / (tokens > task.src_dict.eos()).sum() < 0.4
     seen = source_seen_by(criterion, lambda: task.valid_step(sample, model, criterion))
     assert torch.equal(seen["net_input"]["src_tokens"], tokens)
 
 
-def test_special_tokens_and_levels_stay_and_a_model_can_drop_in_its_own_way(english):
+def test_special_tokens_and_levels_stay(english):
     vocabulary = build(english)[0].vocabulary.with_levels(Levels((0.1, 0.2), False))
     tokens = torch.tensor([[1, 0, vocabulary.level_ids[0], 3, 7, 2]])
     sample = {"net_input": {"src_tokens": tokens}}
-    assert drop_source(sample, None, vocabulary, 1)["dropped"].tolist() == [[False, False, False, True, True, False]]
-    model = mock.Mock(drop_source=lambda ids, mask: ids + 1000 * mask)
-    assert drop_source(sample, model, vocabulary, 1)["net_input"]["src_tokens"][0, 3:].tolist() == [1003, 1007, 2]
+    hidden = drop_source(sample, torch.nn.Module(), vocabulary, 1)["net_input"]["src_tokens"]
+    assert hidden.tolist() == [[1, 0, vocabulary.level_ids[0], 0, 0, 2]]
 
 
 @pytest.mark.parametrize("rate", ["-0.1", "1", "nan"])

@@ -31,7 +31,7 @@ def test_edits_are_ordered_and_lose_no_unknown_character(tokenizers, kind, sourc
     assert "\ufffd" in apply_edits(source, edits)
 
 
-@pytest.mark.parametrize("kind", KINDS[:3])
+@pytest.mark.parametrize("kind", [*KINDS[:3], "xlm-r"])
 @given(
     words=st.lists(
         st.lists(st.sampled_from(["a", "the", "The", "cat", "cats", ",", "他"]), min_size=1), min_size=2, max_size=2
@@ -53,6 +53,11 @@ def test_where_nothing_is_lost_the_output_is_the_models(tokenizers, kind, words)
             "他说：“我在 Maple Café 买了 3 Lattes。”",
         ),
         ("fnlp-v1", "I go , You stay .", "i will go , you stay home .", "I will go , You stay home ."),
+        ("bert-cased", "Well he dont know(yet)", "Well, he don't know (yet).", "Well, he don't know (yet)."),
+        ("bert-cased", "Well he do n't know", "Well , he does n't know .", "Well , he does n't know ."),
+        ("bert-uncased", "The life is good. Him left.", "life is good. they left.", "Life is good. They left."),
+        ("bert-uncased", "Dog saw me and Ann", "a dog saw ann and i", "A dog saw Ann and I"),
+        ("xlm-r", "He  said ① , it’s ﬁne", "He says ①, it’s ﬁne.", "He  says ①, it’s ﬁne."),
         ("characters", "𠮷他去学校", "吉他去了学校", "𠮷他去了学校"),
         ("characters", "他去学校", "他去𠮷学校了", "他去学校了"),
         ("sentencepiece", "It cost 5₿₿ yesterday", "It costs 5 today", "It costs 5₿₿ today"),

@@ -9,10 +9,15 @@ from barts import make_bart
 from commands import ROOT
 from hypothesis import strategies as st
 
-from fairseq_multiref.pretrained.hub_tokenizer import import_tokenizer
+from fairseq_multiref.pretrained.hub_tokenizer import import_bart_tokenizer, import_bert_tokenizer
 from fairseq_multiref.tokenization import Characters, SentencePiece, load_tokenizer
 
-KINDS = ["characters", "sentencepiece", "english", "fnlp-v1", "pseudo-native"]
+ENCODERS = {
+    "bert-cased": "google-bert/bert-base-cased",
+    "bert-uncased": "google-bert/bert-base-uncased",
+    "xlm-r": "FacebookAI/xlm-roberta-base",
+}
+KINDS = ["characters", "sentencepiece", "english", "fnlp-v1", "pseudo-native", *ENCODERS]
 TRICKY = [
     "<s>",
     "</s>",
@@ -21,6 +26,8 @@ TRICKY = [
     "[UNK]",
     "[SEP]",
     "##",
+    "￭",
+    "<mask>",
     "▁",
     " ",
     "\t",
@@ -42,8 +49,11 @@ def tokenizer_of(kind, hub):
     lines = [line for path in sorted(ROOT.glob("examples/*/train.txt")) for line in path.read_text().splitlines()]
     if kind in KINDS[:2]:
         tokenizer = Characters.train(lines) if kind == "characters" else SentencePiece.train(lines, 2000)
+    elif kind in ENCODERS:
+        folder = Path(hub(ENCODERS[kind]))
+        tokenizer = import_bert_tokenizer(folder, transformers.AutoConfig.from_pretrained(folder), lines[-300:])[0]
     else:
         with tempfile.TemporaryDirectory() as scratch:
             folder = make_bart(Path(scratch, kind), kind, hub)
-            tokenizer = import_tokenizer(folder, transformers.AutoConfig.from_pretrained(folder), [])[0]
+            tokenizer = import_bart_tokenizer(folder, transformers.AutoConfig.from_pretrained(folder), [])[0]
     return load_tokenizer(tokenizer.state)

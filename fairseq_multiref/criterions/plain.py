@@ -10,7 +10,7 @@ class PlainLosses:
 
     def __init__(self, model: Any, sample: dict[str, Any], smoothing: float) -> None:
         inputs = sample["net_input"]
-        encoded = model.encoder(inputs["src_tokens"], src_lengths=inputs["src_lengths"])
+        encoded = model.encoder.forward_non_torchscript(inputs)
         encoded = model.encoder.reorder_encoder_out(encoded, sample["owner"])
         output = model.decoder(inputs["prev_output_tokens"], encoder_out=encoded)
         lprobs = model.get_normalized_probs(output, log_probs=True)

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from ..tree.attention import Layout
-from ..tree.network import decode, encode
+from ..tree.decoder import Nodes
+from ..tree.network import tree_decoder
 from ..tree.trainable import Trainable
 
 
@@ -28,25 +29,26 @@ class TreeLosses:
     """`loss` and `nll` [R] are the smoothed and unsmoothed losses, summed over each reference's tokens."""
 
     def __init__(self, model: Any, sample: dict[str, Any], smoothing: float) -> None:
-        inputs, target, output = sample["net_input"], sample["target"], model.decoder.output_projection
-        pad, device = model.decoder.padding_idx, target.device.type
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else output.weight.dtype
+        inputs, target, dictionary = sample["net_input"], sample["target"], model.decoder.dictionary
+        pad, device, dtype = dictionary.pad(), target.device.type, next(model.parameters()).dtype
+        if torch.is_autocast_enabled(device):
+            dtype = torch.get_autocast_dtype(device)
         distinct, row_of, nodes, first = prefix_tree(inputs["prev_output_tokens"], sample["owner"], pad)
         layout = Layout(nodes, nodes, None, first.flatten().nonzero()[:, 0])
         self._nodes, self._real, self._linear = nodes[row_of], target != pad, Trainable(dtype)
         edges = self._nodes[self._real]
         with torch.autocast(device, enabled=False):
-            memory = encode(model, inputs["src_tokens"], Trainable(dtype))
-            tokens, positions = distinct[:, 1:][first], first.nonzero()[:, 1]
-            features = decode(model, tokens, positions, layout, distinct[:, 0], memory, self._linear)
-            right, totals = self._linear.log_probabilities(features, output, edges, target[self._real])
+            tree = Nodes(distinct[:, 1:][first], first.nonzero()[:, 1], layout, distinct[:, 0])
+            predictions = tree_decoder(model, inputs, Trainable(dtype)).extend(tree, self._linear)
+            right, totals = predictions.of_targets(edges, target[self._real], with_totals=smoothing > 0)
 
         def by_reference(values: Tensor) -> Tensor:
             return values.new_zeros(target.shape).masked_scatter(self._real, values).sum(1)
 
-        others = smoothing / (len(output.weight) - 1)  # as fairseq spreads it
-        self.nll = -by_reference(right)
-        self.loss = (1 - smoothing - others) * self.nll - others * by_reference(totals[edges])
+        self.loss = self.nll = -by_reference(right)
+        if totals is not None:
+            others = smoothing / (len(dictionary) - 1)  # as fairseq spreads it
+            self.loss = (1 - smoothing - others) * self.nll - others * by_reference(totals[edges])
 
     def backward_only(self, references: Tensor) -> None:
         """A promise that only the losses where `references` [R] is true will get a gradient."""

@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 _SIDES = ("encoder", "decoder")
 _SIZES = [f"{side}_{size}" for side in _SIDES for size in ("layers", "embed_dim", "ffn_embed_dim", "attention_heads")]
-_DERIVED = ["decoder_input_dim", "decoder_output_dim"]
+_DERIVED = ["decoder_input_dim", "decoder_output_dim", "layer_norm_eps"]  # taken without a word
 # Weights load without complaint under the wrong value of several of these.
 _FORM = [
     *(f"{side}_{form}" for side in _SIDES for form in ("normalize_before", "learned_pos")),

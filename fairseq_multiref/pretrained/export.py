@@ -18,8 +18,8 @@ from ..data.vocabulary import Vocabulary
 from ..errors import InputError
 from ..tasks.config import MultirefTaskConfig
 from ..tree.network import is_supported
-from .bart import ACTIVATIONS
 from .export_tokenizer import export_tokenizer
+from .hub import ACTIVATIONS, refuse_faults
 
 # A model's stored settings are the whole training command. The strings in these parts are a run's paths and names.
 _OF_THE_RUN = [configs.CommonConfig, configs.CheckpointConfig, configs.DatasetConfig, configs.DistributedTrainingConfig]
@@ -55,8 +55,7 @@ def _config(model: Any, vocabulary: Vocabulary) -> Any:
         "its embeddings are not tied": not cfg.share_all_embeddings,
         f"its activation is {cfg.activation_fn}": str(cfg.activation_fn) not in activations,
     }
-    if any(faults.values()):
-        raise InputError("transformers' BART can't hold the model: " + "; ".join(filter(faults.get, faults)))
+    refuse_faults("transformers' BART can't hold the model", faults)
     sizes: dict[str, int] = {}
     for name, side in sides.items():
         sizes |= {f"{name}_layers": side.layers, f"{name}_attention_heads": side.attention_heads}

@@ -1,8 +1,8 @@
 """fairseq imports this for `--user-dir`. Importing it yourself registers the plugin too."""
 
-from .. import compat
+from .. import compat, models
 from .multiref import MultirefTask
 
-__all__ = ["MultirefTask"]
+__all__ = ["MultirefTask", "models"]
 
 compat.install()

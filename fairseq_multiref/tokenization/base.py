@@ -26,6 +26,7 @@ class Tokenizer(ABC):
 
     kind: ClassVar[str]
     keeps_spaces: ClassVar[bool] = True
+    needs_capitals = False  # whether it lower-cases a language whose sentences open with a capital
     symbols: list[str]  # the whole dictionary, SPECIALS first
 
     def __init__(self, model: str) -> None:

@@ -1,14 +1,18 @@
-"""The tokenizers of pretrained BART models. `model` is a tokenizer.json whose ids are fairseq's."""
+"""The tokenizers of pretrained models. `model` is a tokenizer.json whose ids are fairseq's."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import regex
 import tokenizers
 
-from .base import UNK, UNKNOWN, Segment, Tokenizer, squeeze
+from .base import SPACE, UNK, UNKNOWN, Segment, Tokenizer, squeeze
 
 WORD_CHARACTER = r"[^\p{Han}\p{P}\p{S}\p{Z}\p{C}\p{M}]"  # other letters and digits, as `tokenizers` reads it too
 _NEEDLESS_SPACE = regex.compile(rf" ##(?=\S)|(?<!{WORD_CHARACTER}) | (?!{WORD_CHARACTER})")
+_PUNCTUATION = regex.compile(r"[\p{P}!-/:-@\[-`{-~]")  # what BERT sets apart from words
+_HAN = regex.compile(r"\p{Han}")
+JOINER = "￭"
 
 
 class _Pretrained(Tokenizer):
@@ -20,6 +24,11 @@ class _Pretrained(Tokenizer):
 
     def _encode(self, text: str) -> list[str]:
         return [self.symbols[index] for index in self._backend.encode(text).ids]
+
+    def _pieces(self, text: str) -> list[Segment]:
+        """Each piece with its span in `text`."""
+        encoding = self._backend.encode(text)
+        return [(self.symbols[index], *span) for index, span in zip(encoding.ids, encoding.offsets, strict=True)]
 
 
 class ByteLevelBPE(_Pretrained):
@@ -47,10 +56,8 @@ class WordPiece(_Pretrained):
         return _NEEDLESS_SPACE.sub("", " " + text)
 
     def segments(self, text: str) -> Iterator[Segment]:
-        encoding = self._backend.encode(text)
         previous, done = "", 0
-        for index, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
-            piece = self.symbols[index]
+        for piece, start, end in self._pieces(text):
             if " " in self._decode([previous, piece]):
                 yield " ", done, start
             yield self._decode([piece]), start, end
@@ -65,3 +72,70 @@ class WordPiece(_Pretrained):
         unknown = (word for word in words if UNK in self._encode(word))
         needed = {"##" * (at > 0) + character for word in unknown for at, character in enumerate(word)}
         return sorted(needed - set(self.symbols))
+
+
+class SpacedWordPiece(WordPiece):
+    """WordPiece for languages that use spaces, where "a, b" and "a , b" must stay apart.
+
+    A punctuation mark has a piece for each way to touch its neighbours: ",", "￭,", ",￭" and "￭,￭".
+    """
+
+    kind = "spaced-wordpiece"
+    keeps_spaces = True
+
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
+        self._forms = self.punctuation_forms(self.symbols)
+        self.needs_capitals = self._backend.normalizer.normalize_str("A") == "a"
+
+    @staticmethod
+    def punctuation_forms(symbols: Iterable[str]) -> dict[str, str]:
+        """All pieces for the punctuation marks among `symbols`, each with its mark."""
+        marks, sides = filter(_PUNCTUATION.fullmatch, symbols), ("", JOINER)
+        return {left + mark + right: mark for mark in marks for left in sides for right in sides}
+
+    def _pieces(self, text: str) -> list[Segment]:
+        pieces = []
+        for piece, start, end in super()._pieces(text):
+            if piece in self._forms:
+                left = JOINER if text[start - 1 : start].strip() else ""
+                right = JOINER if text[end : end + 1].strip() else ""
+                piece = left + piece + right
+            pieces.append((piece, start, end))
+        return pieces
+
+    def _encode(self, text: str) -> list[str]:
+        return [piece for piece, _, _ in self._pieces(text)]
+
+    def _touch(self, left: str, right: str) -> bool:
+        if left in self._forms or right in self._forms:
+            return (left in self._forms and left.endswith(JOINER)) or (right in self._forms and right[0] == JOINER)
+        return right.startswith("##") or bool(_HAN.search(left + right))
+
+    def _decode(self, pieces: Sequence[str]) -> str:
+        parts = []
+        for previous, piece in pairwise(["", *pieces]):
+            if previous and not self._touch(previous, piece):
+                parts.append(" ")
+            parts.append(UNKNOWN if piece == UNK else self._forms.get(piece, piece.removeprefix("##")))
+        return "".join(parts)
+
+
+class Unigram(_Pretrained):
+    """XLM-R's pieces, without its normalisation: full-width punctuation and the like are what GEC corrects."""
+
+    kind = "unigram"
+
+    def _encode(self, text: str) -> list[str]:
+        return super()._encode(text.replace(SPACE, UNKNOWN))
+
+    def segments(self, text: str) -> Iterator[Segment]:
+        done = 0
+        for number, (piece, _, end) in enumerate(self._pieces(text.replace(SPACE, UNKNOWN))):
+            seen = self._decode([piece])
+            if number == 0:
+                seen = seen.removeprefix(" ")  # the tokenizer puts a space first
+            if piece != UNK:
+                end = done + len(seen)  # the tokenizer's own offsets give a lone space to the next character
+            yield seen, done, end
+            done = end

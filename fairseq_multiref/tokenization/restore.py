@@ -14,6 +14,7 @@ import regex
 from rapidfuzz.distance import Postfix, Prefix
 
 from .base import UNKNOWN, Tokenizer, squeeze
+from .capitals import with_capitals
 
 LETTER = r"[\p{L}\p{N}\p{M}--\p{Han}]"  # of a word. Each Chinese character is a word by itself.
 _UNIT = regex.compile(rf"{LETTER}+|.", regex.V1 | regex.DOTALL)
@@ -81,11 +82,14 @@ def _changes(source: str, output: str, tokenizer: Tokenizer) -> Iterator[tuple[E
             first, last = spans[start][0], spans[end - 1][1]
             before = source[first : spans[start + head - 1][1]] if head else ""
             after = source[spans[end - tail][0] : last] if tail else ""
-            yield Edit(first, last, before + new[head : len(new) - tail] + after), new_start, new_end
+            edit = Edit(first, last, before + new[head : len(new) - tail] + after)
         else:
             leans_right = start == 0 or (start < len(view) and new.endswith(" "))
             at = spans[start][0] if leans_right else spans[start - 1][1]
-            yield Edit(at, at, new), new_start, new_end
+            edit = Edit(at, at, new)
+        if tokenizer.needs_capitals:
+            edit = Edit(*with_capitals(source, *edit))
+        yield edit, new_start, new_end
 
 
 def find_edits(source: str, output: Sequence[str], tokenizer: Tokenizer) -> list[Edit]:

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .network import joined
+from .layers import joined
 
 _USUAL_ROWS = 64  # a hint for how oneDNN lays out a weight
 

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from .attention import Layout
+from .decoder import Nodes, Predictions
 from .kernels import Frozen
-from .network import decode, encode
+from .network import tree_decoder
 
 
 class Extension(NamedTuple):
@@ -21,30 +22,12 @@ class Extension(NamedTuple):
     tokens: list[int]
 
 
-class _Cache:
-    """One layer's keys and values, a row for each node."""
-
-    def __init__(self) -> None:
-        self.rows, self.used = torch.empty(0), 0
-
-    def __call__(self, new: Tensor) -> Tensor:
-        if self.used + len(new) > len(self.rows):
-            grown = new.new_empty(2 * (self.used + len(new)), new.shape[1])
-            grown[: self.used] = self.rows[: self.used].view(-1, new.shape[1])
-            self.rows = grown
-        self.rows[self.used : self.used + len(new)] = new
-        self.used += len(new)
-        return self.rows
-
-
 class Stepper:
     """Nodes are numbered in the order of their making, and `size` is the next one's number."""
 
     def __init__(self, models: Sequence[Any], linear: Frozen, sources: Tensor, temperature: float = 1.0) -> None:
         self.linear, self.temperature, self.device, self.size = linear, temperature, sources.device, 0
-        self._members = [
-            (model, encode(model, sources, linear), [_Cache() for _ in model.decoder.layers]) for model in models
-        ]
+        self._decoders = [tree_decoder(model, {"src_tokens": sources}, linear, cached=True) for model in models]
 
     def _arrange(self, extensions: Sequence[Extension]) -> tuple[Tensor, Tensor, Layout]:
         """The new tokens, their positions, and how they attend."""
@@ -61,20 +44,13 @@ class Stepper:
 
     def extend(self, extensions: Sequence[Extension]) -> Iterator[Tensor]:
         """The log-probabilities [nodes, vocabulary] after each new token, in blocks. An ensemble is averaged."""
-        tokens, positions, layout = self._arrange(extensions)
         owners = torch.tensor([extension.owner for extension in extensions], device=self.device)
-        self.size += len(tokens)
-        features = [
-            decode(model, tokens, positions, layout, owners, memory, self.linear, caches).split(
-                128 if tokens.is_cpu else 2048
-            )
-            for model, memory, caches in self._members
-        ]
-        return map(self._log_probabilities, zip(*features, strict=True))
+        nodes = Nodes(*self._arrange(extensions), owners)
+        self.size += len(nodes.tokens)
+        predictions = [decoder.extend(nodes, self.linear) for decoder in self._decoders]
+        step = 128 if owners.is_cpu else 2048
+        return (self._averaged(predictions, slice(start, start + step)) for start in range(0, len(nodes.tokens), step))
 
-    def _log_probabilities(self, features: Sequence[Tensor]) -> Tensor:
-        members = [
-            self.linear(x / self.temperature, model.decoder.output_projection).float().log_softmax(1)
-            for x, (model, _, _) in zip(features, self._members, strict=True)
-        ]
+    def _averaged(self, predictions: Sequence[Predictions], block: slice) -> Tensor:
+        members = [member.log_probabilities(block, self.temperature) for member in predictions]
         return members[0] if len(members) == 1 else torch.stack(members).logsumexp(0) - math.log(len(members))

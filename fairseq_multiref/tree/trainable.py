@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from .kernels import product
-from .network import joined
+from .layers import joined
 
 _CPU_COLUMNS = 4096  # oneDNN copies a transposed input, so the output layer's gradient is made in parts
 
@@ -31,11 +31,13 @@ class Trainable:
     def take(self, rows: Tensor) -> Tensor:
         return rows if self.needed is None else rows.index_select(0, self.needed)
 
-    def gradients(self, x: Tensor, weight: Tensor, taken: Tensor) -> tuple[Tensor, Tensor]:
-        """Those of x and the weight, from the needed rows of the output's."""
+    def gradients(self, x: Tensor, weight: Tensor, taken: Tensor, trained: bool = True) -> tuple[Tensor, Tensor | None]:
+        """Those of x and of a weight that is `trained`, from the needed rows of the output's gradient."""
         of_x = product(taken, weight.T)
         if self.needed is not None:
             of_x = torch.zeros_like(x).index_copy_(0, self.needed, of_x)
+        if not trained:
+            return of_x, None
         inputs = self.take(x).T
         if len(weight) <= _CPU_COLUMNS or not x.is_cpu:
             return of_x, product(taken.T, inputs)
@@ -55,7 +57,9 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         taken = ctx.owner.take(gradient)
-        return *ctx.owner.gradients(*ctx.saved_tensors, taken), taken.sum(0) if ctx.needs_input_grad[2] else None, None
+        _, trains_weight, trains_bias, _ = ctx.needs_input_grad
+        of_x, of_weight = ctx.owner.gradients(*ctx.saved_tensors, taken, trains_weight)
+        return of_x, of_weight, taken.sum(0) if trains_bias else None, None
 
 
 class _LogProbabilities(torch.autograd.Function):

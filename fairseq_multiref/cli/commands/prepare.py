@@ -27,7 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier data-bin at DIR")
     how = parser.add_argument_group("tokenizer").add_mutually_exclusive_group(required=True)
-    how.add_argument("--pretrained", metavar="NAME_OR_FOLDER", help="a Hugging Face BART; writes DIR/pretrained.pt")
+    how.add_argument(
+        "--pretrained",
+        metavar="NAME_OR_FOLDER",
+        help="a Hugging Face BART, BERT, RoBERTa or XLM-R; writes DIR/pretrained.pt",
+    )
     how.add_argument("--sentencepiece", type=int, metavar="SIZE", help="train BPE with up to SIZE pieces")
     how.add_argument("--characters", action="store_true")
     how.add_argument("--like", metavar="CHECKPOINT_OR_DIR", help="that of an earlier model or data-bin")
@@ -51,9 +55,7 @@ def _report_leakage(splits: dict[str, list[Record]]) -> None:
     held_out = {split: records for split, records in splits.items() if split != "train"}
     for split, leaked in zip(held_out, count_leaked(splits["train"], list(held_out.values())), strict=True):
         size = len(held_out[split])
-        found = (
-            f"leakage: {leaked:,} of {size:,} {split} sources ({leaked / size:.1%}) are cognate with a training source"
-        )
+        found = f"leakage: {leaked:,} of {size:,} {split} sources ({leaked / size:.1%}) leak into training"
         logger.info(found + "; `multiref leakage` lists and removes them" * bool(leaked))
 
 
@@ -84,9 +86,9 @@ def run(args: argparse.Namespace) -> None:
     texts = training_texts(splits.get("train", []))
     with staged_folder(args.out, OWN_FILES, args.overwrite) as folder:
         if args.pretrained:
-            from ...pretrained.bart import import_bart
+            from ...pretrained.importing import import_pretrained
 
-            vocabulary = import_bart(args.pretrained, texts, folder / "pretrained.pt")
+            vocabulary = import_pretrained(args.pretrained, texts, folder / "pretrained.pt")
         elif args.like:
             vocabulary = Vocabulary.like(args.like)
         elif args.characters:

@@ -1,0 +1,110 @@
+"""The output layer: one softmax over the source's positions and a choice to generate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from fairseq import utils
+from torch import Tensor, nn
+
+from ..tree.attention import Layout
+from ..tree.layers import Linear, activation_of
+from ..tree.trainable import Trainable
+
+REACH = 12  # distances from the anchor are told apart up to this, on both sides
+DISTANCES = 2 * REACH + 1
+_POINTER_SIZE = 128
+_TINY = 1e-30  # keeps the logarithm of a probability finite
+
+
+def _exact(x: Tensor) -> Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
+class Pointer(nn.Module):
+    """Chooses between copying each source token and generating."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.layer_norm = nn.LayerNorm(size)
+        self.q_proj, self.k_proj = nn.Linear(size, _POINTER_SIZE), nn.Linear(size, _POINTER_SIZE, bias=False)
+        self.by_distance = nn.Linear(size, DISTANCES + 1)  # the last score is for generating
+        for weight in (self.q_proj.weight, self.q_proj.bias, self.by_distance.weight):
+            nn.init.zeros_(weight)
+        # The anchor starts with about 90%. Most of the rest is for generating, and for skipping a token or two.
+        start = torch.full((DISTANCES + 1,), -9.0)
+        start[REACH : REACH + 4] = torch.tensor([0.0, -4.0, -4.5, -6.0])
+        start[-1] = -3.0
+        self.by_distance.bias = nn.Parameter(start)
+
+    def forward(
+        self, features: Tensor, keys: Tensor, layout: Layout, distances: Tensor, copyable: Tensor, linear: Linear
+    ) -> Tensor:
+        """The probabilities [N, L + 1] of copying each source position, and last of generating.
+
+        `keys` are `k_proj` of the encoder's states, which `layout` sets against the N nodes. `distances` [N, L] number
+        the distances from the anchor from 0, and only positions that are `copyable` [N, L] can be chosen.
+        """
+        features = self.layer_norm(features)
+        queries = layout.in_rows(linear(features, self.q_proj))
+        keys = keys.index_select(0, layout.keys.flatten()).unflatten(0, layout.keys.shape)
+        by_content = _exact(layout.packed(queries @ keys.transpose(1, 2))) * _POINTER_SIZE**-0.5
+        # This small product decides whether to edit at all, so it keeps the weights' own precision.
+        with torch.autocast(features.device.type, enabled=False):
+            by_distance = _exact(self.by_distance(features))
+        copying = (by_content + by_distance.gather(1, distances)).masked_fill(~copyable, -torch.inf)
+        return torch.cat([copying, by_distance[:, -1:]], 1).softmax(1)
+
+
+class LanguageModelHead(nn.Module):
+    """The encoder's pretrained masked-language-model head, tied to its embeddings."""
+
+    def __init__(self, embeddings: nn.Embedding, activation: str, eps: float) -> None:
+        super().__init__()
+        tokens, size = embeddings.weight.shape
+        self.dense, self.layer_norm = nn.Linear(size, size), nn.LayerNorm(size, eps)
+        self.activation_fn = utils.get_activation_fn(activation)
+        self.projection = nn.Linear(size, tokens, device="meta")
+        self.projection.weight, self.projection.bias = embeddings.weight, nn.Parameter(torch.zeros(tokens))
+
+    def forward(self, features: Tensor, linear: Linear) -> Tensor:
+        x = activation_of(self)(linear(features, self.dense))
+        return linear(self.layer_norm(x.to(features.dtype)), self.projection)
+
+
+@dataclass
+class CopyOrGenerate:
+    """The predictions at N nodes. A token's probability is the sum of all the ways to write it.
+
+    `choices` [N, L + 1] are the pointer's, over the tokens `sources` [N, L]. The token at the anchor, `anchored` [N],
+    can only be copied. So the head's best guess is a change from the first update on, and most nodes need no head in
+    training.
+    """
+
+    features: Tensor
+    choices: Tensor
+    sources: Tensor
+    anchored: Tensor
+    head: LanguageModelHead
+    linear: Any
+
+    def _log_probabilities(self, nodes: slice | Tensor, linear: Linear) -> Tensor:
+        logits = self.head(self.features[nodes], linear).scatter(1, self.anchored[nodes, None], -torch.inf)
+        choices = self.choices[nodes]
+        probabilities = logits.softmax(1, dtype=choices.dtype) * choices[:, -1:]
+        return probabilities.scatter_add_(1, self.sources[nodes], choices[:, :-1]).add_(_TINY).log_()
+
+    def log_probabilities(self, nodes: slice, temperature: float = 1.0) -> Tensor:
+        scores = self._log_probabilities(nodes, self.linear)
+        return scores if temperature == 1 else (scores / temperature).log_softmax(1)
+
+    def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor | None]:
+        if with_totals:
+            scores = self._log_probabilities(slice(None), self.linear)
+            return scores[nodes, targets], scores.sum(1)
+        copied = (self.choices[nodes, :-1] * (self.sources[nodes] == targets[:, None])).sum(1)
+        edits = targets != self.anchored[nodes]
+        edits[0] = True  # each weight needs a gradient in each batch, when several processes train
+        edited_nodes, row_of_edit = nodes[edits].unique(return_inverse=True)
+        scores = self._log_probabilities(edited_nodes, Trainable(self.linear.dtype))
+        return (copied + _TINY).log().masked_scatter(edits, scores[row_of_edit, targets[edits]]), None
