@@ -36,7 +36,8 @@ def refuse_unusable_gpu(cpu_option: str = "--cpu") -> None:
         release = torch.__version__.split("+")[0]
         remedy = (
             f"torch {torch.__version__} is a CPU build. "
-            f"Install a CUDA one with `{sys.executable} -m pip install --force-reinstall torch=={release}`"
+            f"Install a CUDA one with `{sys.executable} -m pip install --force-reinstall torch=={release}`, "
+            "or in a checkout with `bash scripts/setup.sh --gpu`"
         )
     else:
         remedy = (

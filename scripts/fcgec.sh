@@ -35,7 +35,7 @@ compare() {
   add_set fcgec-dev "${given[dev]}" liu2024
   if [[ -n ${given[test]:-} ]]; then
     if ((test_has_references)); then
-      add_set fcgec-test "${given[test]}" liu2024
+      add_set fcgec-test "${given[test]}" fcgec # as the leaderboard scores it
     else
       add_set fcgec-test "${given[test]}" - fcgec
     fi

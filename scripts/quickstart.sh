@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tunes a pretrained BART on a small corpus, then corrects sentences that it has not seen.
+# Tunes a pretrained model on a small corpus, then corrects sentences that it has not seen.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -8,7 +8,8 @@ usage() {
 usage: quickstart.sh [--chinese] [--train FILE --valid FILE] [--pretrained NAME_OR_FOLDER]
                      [--unseen FILE] [--out DIR] [-- FAIRSEQ-TRAIN OPTIONS]
 
-  --chinese     the bundled Chinese sample and fnlp/bart-base-chinese, not the English one and facebook/bart-base
+  --chinese     the bundled Chinese sample and google-bert/bert-base-chinese, not the English one and facebook/bart-base
+  --pretrained  another BART, BERT, RoBERTa or XLM-R, from the Hugging Face hub or a folder
   --train, --valid   your own corpus, in any format that `multiref prepare` reads
   --unseen      plain lines to correct at the end
   --out         default: runs/quickstart in the checkout. A run with other inputs that lies there is moved aside
@@ -31,7 +32,7 @@ while (($#)); do
   esac
 done
 [[ ${train:+x} == "${valid:+x}" ]] || fail "give both --train and --valid"
-[[ $language == chinese ]] && : "${pretrained:=fnlp/bart-base-chinese}"
+[[ $language == chinese ]] && : "${pretrained:=google-bert/bert-base-chinese}"
 : "${pretrained:=facebook/bart-base}" "${unseen:=$root/examples/$language/unseen.txt}"
 : "${train:=$root/examples/$language/train.txt}" "${valid:=$root/examples/$language/dev.txt}"
 [[ -f $unseen ]] || fail "$unseen: no such file"
@@ -41,6 +42,8 @@ PATH=$root/.venv/bin:$PATH
 # shellcheck source=configs/quickstart.sh
 source "$root/configs/quickstart.sh"
 data=$out/data-bin model=$out/checkpoints/checkpoint_best.pt
+# One process on one GPU. With more, the sample would be used up before the second stage began.
+plugin=(--user-dir "$root/fairseq_multiref" --distributed-world-size 1)
 
 # A run resumes only if its corpus, model and options are the same.
 corpus_text() {
@@ -48,8 +51,8 @@ corpus_text() {
   [[ -e $1 ]] || IFS=, read -ra parts <<<"$1"
   cat -- "${parts[@]}"
 }
-stamp=$({ corpus_text "$train" && corpus_text "$valid" && echo "$pretrained" "${train_options[@]}" "$@"; } | cksum) ||
-  fail "can't read the corpus"
+stamp=$({ corpus_text "$train" && corpus_text "$valid" && echo "$pretrained" "$@" && cat "$root/configs/quickstart.sh"; } |
+  cksum) || fail "can't read the corpus"
 if [[ -d $data && $(cat "$out/inputs.cksum" 2>/dev/null) != "$stamp" ]]; then
   earlier=$(mktemp -d "$out/earlier.XXXX")
   for part in "$data" "$out/checkpoints"; do [[ ! -e $part ]] || mv -- "$part" "$earlier"; done
@@ -60,30 +63,22 @@ step "Preparing $data"
 mkdir -p -- "$out" && echo "$stamp" >"$out/inputs.cksum"
 [[ -d $data ]] || multiref prepare --train "$train" --valid "$valid" --pretrained "$pretrained" --out "$data"
 arch=$(python -c 'import sys, torch; print(torch.load(sys.argv[1], mmap=True)["cfg"]["model"]["arch"])' "$data/pretrained.pt")
+if [[ $arch == anchored_bert ]]; then train_options+=("${encoder_options[@]}"); fi
 
 step "Tuning $pretrained (the whole log is $out/train.log)"
-fairseq-train "$data" --user-dir "$root/fairseq_multiref" --arch "$arch" --finetune-from-model "$data/pretrained.pt" \
+fairseq-train "$data" "${plugin[@]}" --arch "$arch" --finetune-from-model "$data/pretrained.pt" \
   --save-dir "$out/checkpoints" "${train_options[@]}" "$@" | tee -a "$out/train.log" |
   while IFS= read -r line; do
     if [[ $line =~ \|\ (train_inner|valid|fairseq_multiref[a-z_.]*)\ \|\ (.*) ]]; then echo "${BASH_REMATCH[2]}"; fi
   done
 
 step "Correcting sentences that $model has not seen"
-LOGLEVEL=WARNING fairseq-interactive "$data" --user-dir "$root/fairseq_multiref" --path "$model" --precision auto \
+LOGLEVEL=WARNING fairseq-interactive "$data" "${plugin[@]}" --path "$model" --precision auto \
   --search guided --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" |
   sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
   paste -d '\n' "$unseen" - || fail "fairseq-interactive failed: $(tail -n 1 "$out/correct.log")"
 
 step "Scoring the dev set, before and after"
-fairseq-generate "$data" --user-dir "$root/fairseq_multiref" --path "$model" --gen-subset valid --precision auto \
+fairseq-generate "$data" "${plugin[@]}" --path "$model" --gen-subset valid --precision auto \
   --search guided >"$out/corrected.log" 2>"$out/correct.log" || fail "see $out/correct.log"
-metric=$(python - "$data/valid.records.jsonl" "$out/unchanged.txt" <<'END'
-import sys
-from fairseq_multiref.corpus import read_corpus
-from fairseq_multiref.corpus.text import is_chinese
-sources = [" ".join(record.source.split()) for record in read_corpus(sys.argv[1])]
-print(*sources, sep="\n", file=open(sys.argv[2], "w", encoding="utf-8"))
-print("cherrant" if is_chinese(sources) else "gleu")
-END
-)
-(cd "$out" && multiref score --metric "$metric" --gold data-bin/valid.records.jsonl --hyp unchanged.txt corrected.log)
+python "$root/scripts/lib/score_quickstart.py" "$out"

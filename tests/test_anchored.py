@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from test_guided import assert_same, decode
 
 from fairseq_multiref.anchored.anchors import START, Follower, Move
+from fairseq_multiref.decoding.generator import GuidedGenerator
 from fairseq_multiref.tasks.dropout import drop_source
 
 
@@ -105,7 +106,7 @@ def for_decoding(data, members=1, disturbance=0.0):
     task = build(data, model="anchored")[0]
     task.references = None
     task.load_dataset("valid")
-    models = [disturbed(build(data, model="anchored")[1], disturbance * (1 + n)).eval() for n in range(members)]
+    models = [disturbed(build(data, model="anchored")[1], disturbance + 0.01 * n).eval() for n in range(members)]
     return task, models, batch(task, range(10), "valid")
 
 
@@ -124,6 +125,15 @@ def test_greedy_with_drafts_equals_stock_greedy(english, members, options):
     assert_same(ours, decode(*setting, "stock", beam=1, **options))
     sources = setting[2]["net_input"]["src_tokens"]
     assert any(best["tokens"].tolist() != row[row != 1].tolist() for (best,), row in zip(ours, sources, strict=True))
+
+
+def test_skipping_the_head_changes_no_search(english, monkeypatch):
+    setting = for_decoding(english, disturbance=0.04)
+    prefix = setting[2]["target"].flip(0)[:, :2]
+    skipping = [decode(*setting, "guided", start, beam=5) for start in (None, prefix)]
+    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, constrained: torch.full(constrained.shape, torch.inf))
+    for start, found in zip((None, prefix), skipping, strict=True):
+        assert_same(found, decode(*setting, "guided", start, beam=5), nbest=5)
 
 
 def test_it_learns_the_toy_task_and_guided_search_equals_beam_search(toy):

@@ -14,11 +14,17 @@ ROWS = toy_rows(30, seed=5)
 
 
 @pytest.fixture(scope="module")
-def noise(toy, tmp_path_factory):
+def folder(toy, tmp_path_factory):
+    """Holds a reverse model."""
     folder = tmp_path_factory.mktemp("reverse")
     train(
         toy, folder, *TOY_TRAINING, "--criterion", "multiref_avg", "-s", "tgt", "-t", "src", "--validate-interval", 99
     )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def noise(folder):
     (folder / "clean").write_text("".join(f"{references[0]}\r\n\r\n" for _, references in ROWS), encoding="utf-8-sig")
 
     def make(*flags):
@@ -44,6 +50,12 @@ def test_a_forward_model_is_refused(toy_model, tmp_path):
     result = run("multiref", "noise", toy_model, "--seed", 2, tmp_path / "clean", "-o", tmp_path / "out", check=False)
     result.refuses(str(toy_model), "--source-lang tgt --target-lang src")
     assert not (tmp_path / "out").exists()
+
+
+def test_correct_refuses_a_reverse_model_and_its_export(folder):
+    run("multiref", "export", folder / "checkpoint_last.pt", "--fairseq", folder / "slim")
+    for path in (folder / "checkpoint_last.pt", folder / "slim" / "model.pt"):
+        run("multiref", "correct", path, stdin="abyc\n", check=False).refuses(str(path), "reverse model")
 
 
 def test_each_candidate_gains_a_uniform_share_of_beta():

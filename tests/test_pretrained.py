@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import torch
 import transformers
@@ -57,6 +59,13 @@ def test_a_chinese_model_gains_missing_characters_and_runs_end_to_end(tmp_path, 
     )
     assert result.lines("S") == ["他 说 ： “ 好 。 ”"]
     train(data, tmp_path / "other", *flags, check=False).refuses("--arch transformer_tiny doesn't match", "bart_base")
+
+
+def test_a_special_token_that_the_model_lacks_is_left_out(hub):
+    folder = Path(hub("facebook/bart-large-cnn"))
+    tokenizer, rows = import_bart_tokenizer(folder, transformers.AutoConfig.from_pretrained(folder), [])
+    assert len(tokenizer.symbols) == len(rows) == 50264
+    assert tokenizer.decode(tokenizer.encode("a <mask> b")) == "a <mask> b"
 
 
 def test_a_mismatch_with_arch_is_named():

@@ -94,17 +94,33 @@ class CopyOrGenerate:
         probabilities = logits.softmax(1, dtype=choices.dtype) * choices[:, -1:]
         return probabilities.scatter_add_(1, self.sources[nodes], choices[:, :-1]).add_(_TINY).log_()
 
-    def log_probabilities(self, nodes: slice, temperature: float = 1.0) -> Tensor:
-        scores = self._log_probabilities(nodes, self.linear)
-        return scores if temperature == 1 else (scores / temperature).log_softmax(1)
+    def _copied(self, nodes: slice | Tensor, tokens: Tensor) -> Tensor:
+        """At each of these nodes, the probability of copying its token, from wherever the source has it."""
+        return (self.choices[nodes, :-1] * (self.sources[nodes] == tokens[:, None])).sum(1)
+
+    def log_probabilities(self, nodes: slice, temperature: float = 1.0, margins: Tensor | None = None) -> Tensor:
+        if temperature != 1:
+            return (self._log_probabilities(nodes, self.linear) / temperature).log_softmax(1)
+        if margins is None:
+            return self._log_probabilities(nodes, self.linear)
+        # Where all other tokens together are beyond the margin, each of them is, and the head need not run.
+        anchored = self.anchored[nodes]
+        kept = self._copied(nodes, anchored).clamp(max=1)
+        (doubtful,) = (kept.logit() <= margins[nodes]).nonzero(as_tuple=True)
+        scores = kept.new_full((len(kept), self.head.projection.out_features), -torch.inf)
+        scores.scatter_(1, anchored[:, None], kept.log()[:, None])
+        if len(doubtful):
+            scores[doubtful] = self._log_probabilities(nodes.start + doubtful, self.linear)
+        return scores
 
     def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor | None]:
         if with_totals:
             scores = self._log_probabilities(slice(None), self.linear)
             return scores[nodes, targets], scores.sum(1)
-        copied = (self.choices[nodes, :-1] * (self.sources[nodes] == targets[:, None])).sum(1)
         edits = targets != self.anchored[nodes]
         edits[0] = True  # each weight needs a gradient in each batch, when several processes train
         edited_nodes, row_of_edit = nodes[edits].unique(return_inverse=True)
         scores = self._log_probabilities(edited_nodes, Trainable(self.linear.dtype))
-        return (copied + _TINY).log().masked_scatter(edits, scores[row_of_edit, targets[edits]]), None
+        return (self._copied(nodes, targets) + _TINY).log().masked_scatter(
+            edits, scores[row_of_edit, targets[edits]]
+        ), None

@@ -10,6 +10,7 @@ from typing import Protocol, Self
 
 import regex
 
+from ..direction import is_reverse
 from ..errors import InputError
 from ..tokenization import Tokenizer
 from ..tokenization.base import UNKNOWN
@@ -72,7 +73,9 @@ class Corrector:
         with _starting():
             from ..checkpoints import read_checkpoint
 
-            read_checkpoint(checkpoint)  # a wrong file is refused before fairseq's slow import
+            # A wrong file is refused before fairseq's slow import.
+            if is_reverse(read_checkpoint(checkpoint)):
+                raise InputError(f"{checkpoint} is a reverse model, which writes errors; it is for `multiref noise`")
             from .model import Model
 
             options = {"precision": precision, "edit_level": edit_level, "rerank": rerank, "rerank_lm": rerank_lm}

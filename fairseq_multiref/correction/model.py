@@ -12,6 +12,7 @@ from fairseq.data.data_utils import batch_by_size, collate_tokens
 
 from ..decoding.levels import at_levels
 from ..errors import InputError
+from ..gpu import refuse_unusable_gpu
 from ..pretrained.loading import load_model
 from ..tasks.config import SearchKind
 from ..tree.network import is_supported
@@ -23,6 +24,8 @@ _PROBE = "However I think it is true", "However , I think it is true .", "Howeve
 
 
 def _device(name: str | None) -> torch.device:
+    if name is None:
+        refuse_unusable_gpu("--device cpu")
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
         torch.empty(1, device=device)

@@ -106,11 +106,21 @@ class GuidedGenerator:
             ).T
             required = np.where(steps >= limits[owners], self.eos, forced[owners, steps.clip(max=forced.shape[1] - 1)])
             first_node, start = stepper.size, 0
-            choices = self._choose(stepper.extend(extensions), required, steps < self.options.min_len)
+            too_short = steps < self.options.min_len
+            margins = self._margins(constrained=too_short | (required != self.pad)).to(sources.device)
+            choices = self._choose(stepper.extend(extensions, margins), required, too_short)
             for owner, trunk, draft in proposals:
                 searches[owner].absorb(trunk, draft, first_node + start, choices[start : start + 1 + len(draft)])
                 start += 1 + len(draft)
         return searches
+
+    def _margins(self, constrained: np.ndarray) -> Tensor:
+        """For each node, how far below the model's best token a token can be, and still be followed."""
+        options = self.options
+        margin = options.max_regret if options.beam > 1 else 0.0
+        if options.nbest > 1 or options.unkpen:
+            margin = math.inf
+        return torch.from_numpy(np.where(constrained, np.inf, margin))
 
     def _choose(self, blocks: Iterator[Tensor], required: np.ndarray, too_short: np.ndarray) -> Choices:
         """The best tokens at each node, under fairseq's rules. `required` is a token, or padding for a free choice."""

@@ -13,8 +13,9 @@ from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.models.bart import BARTModel
 from omegaconf import OmegaConf
 
-from ..checkpoints import fresh_checkpoint
+from ..checkpoints import fresh_checkpoint, model_settings
 from ..data.vocabulary import Vocabulary
+from ..direction import direction_state, is_reverse
 from ..errors import InputError
 from ..tasks.config import MultirefTaskConfig
 from ..tree.network import is_supported
@@ -25,8 +26,12 @@ from .hub import ACTIVATIONS, refuse_faults
 _OF_THE_RUN = [configs.CommonConfig, configs.CheckpointConfig, configs.DatasetConfig, configs.DistributedTrainingConfig]
 
 
-def write_fairseq(model: Any, settings: dict[str, Any], vocabulary: Vocabulary, folder: Path) -> None:
-    """As stock fairseq saves a translation model. With the dictionaries, the folder stands in for a data-bin."""
+def write_fairseq(model: Any, state: dict[str, Any], vocabulary: Vocabulary, folder: Path) -> None:
+    """As stock fairseq saves a translation model. With the dictionaries, the folder stands in for a data-bin.
+
+    `state` is the checkpoint that the model came from.
+    """
+    settings, task_state = model_settings(state), vocabulary.task_state | direction_state(is_reverse(state))
     private = {field.name for group in (*_OF_THE_RUN, MultirefTaskConfig) for field in fields(group)} - {"_name"}
     kept = {key: value for key, value in settings.items() if not (key in private and isinstance(value, str))}
     languages = {"source_lang": "src", "target_lang": "tgt"}
@@ -37,7 +42,7 @@ def write_fairseq(model: Any, settings: dict[str, Any], vocabulary: Vocabulary, 
     )
     cfg = cast(dict, OmegaConf.to_container(OmegaConf.structured(configs.FairseqConfig), enum_to_str=True))
     cfg |= {"model": stock, "task": {"_name": "translation", "data": "."} | languages | limits}
-    torch.save(fresh_checkpoint(cfg, model.state_dict(), vocabulary.task_state), folder / "model.pt")
+    torch.save(fresh_checkpoint(cfg, model.state_dict(), task_state), folder / "model.pt")
     vocabulary.save(folder)
 
 

@@ -41,6 +41,9 @@ class _Renumbering:
         self._words = [token for token in self._spec["added_tokens"] if not token["special"] and token["id"] < size]
         self.old_ids = {piece: row for row, (piece, _) in enumerate(vocab)} if self.kind == "Unigram" else dict(vocab)
         self.old_ids |= {token["content"]: token["id"] for token in self._words}
+        for token in self._spec["added_tokens"]:
+            if token["special"] and token["id"] >= size:  # such as bart-large-cnn's <mask>, which no text gives
+                self.old_ids.pop(token["content"], None)
         if max(self.old_ids.values()) >= size:
             raise InputError(f"{folder}: the tokenizer has more tokens than the model's {size:,}")
         unk = next((self.old_ids[name] for name in (tokenizer.unk_token, "[UNK]", UNK) if name in self.old_ids), None)

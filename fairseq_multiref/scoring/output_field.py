@@ -7,7 +7,7 @@ from typing import Any
 from ..corpus.formats.cells import MOST_TITLE_ROWS, SAMPLE, Lines, is_header, most, numbered, split_rows
 from ..corpus.formats.chats import CHAT_KEYS
 from ..corpus.formats.fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
-from ..corpus.formats.objects import _entries, parse_json
+from ..corpus.formats.objects import entries_of, parse_json
 from ..corpus.formats.separators import table_separator
 from ..corpus.text import alike
 from ..errors import InputError
@@ -34,7 +34,7 @@ def _json_values(lines: Lines, name: str, one_per_line: bool) -> Values:
         documents = [parse_json(line, name, number) for number, line in numbered(lines)]
     else:
         documents = [parse_json("\n".join(map(str.strip, lines)), name)]
-    entries = [entry for document in documents for _, _, entry in _entries(document, name) if isinstance(entry, dict)]
+    entries = [entry for document in documents for _, _, entry in entries_of(document, name) if isinstance(entry, dict)]
     keys = dict.fromkeys(key for entry in entries for key in entry)
     return {key: [entry.get(key) for entry in entries] for key in keys}
 

@@ -111,10 +111,12 @@ class CorrectionTask(TranslationTask):
         if asked and others:
             raise InputError(f"--search guided doesn't support {', '.join(others)}")
         if asked and not supported:
-            logger.warning("guided search needs a stock Transformer or BART; using beam search")
+            logger.warning("guided search needs a stock Transformer, a BART or anchored_bert; using beam search")
         guided = supported and (asked or options.beam == 1) and not others
         if self.cfg.precision == "int8" and not guided:
-            raise InputError("--precision int8 needs --search guided or --beam 1, on a Transformer or BART")
+            raise InputError(
+                "--precision int8 needs --search guided or --beam 1, on a Transformer, BART or anchored_bert"
+            )
         return guided
 
     def build_bpe(self, args: Any) -> Any:
@@ -132,6 +134,7 @@ class CorrectionTask(TranslationTask):
         return tokens, [len(ids) + bool(self.vocabulary.levels) for ids in tokens]
 
     def _search(self, generator: Any, models: list[Any], batch: dict[str, Any]) -> Hypotheses:
+        batch = {key: value for key, value in batch.items() if key != "id"}  # so that the search numbers the rows
         return super().inference_step(generator, models, batch, batch["prefix_tokens"], batch["constraints"])
 
     def inference_step(

@@ -39,8 +39,11 @@ class Nodes:
 class Predictions(Protocol):
     """A decoder's distribution over the next token, at each of N nodes."""
 
-    def log_probabilities(self, nodes: slice, temperature: float) -> Tensor:
-        """Of all tokens at some of the nodes [nodes, vocabulary]."""
+    def log_probabilities(self, nodes: slice, temperature: float, margins: Tensor | None) -> Tensor:
+        """Of all tokens at some of the nodes [nodes, vocabulary].
+
+        A token that is more than its node's margin [N] below the best one may get minus infinity instead.
+        """
 
     def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor | None]:
         """For training: the log-probabilities of `targets` [E] at `nodes` [E].

@@ -58,7 +58,7 @@ class _Softmax:
     output_projection: Any
     linear: Any  # a Trainable, in training
 
-    def log_probabilities(self, nodes: slice, temperature: float) -> Tensor:
+    def log_probabilities(self, nodes: slice, temperature: float, margins: Tensor | None) -> Tensor:
         return self.linear(self.features[nodes] / temperature, self.output_projection).float().log_softmax(1)
 
     def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor]:

@@ -42,15 +42,21 @@ class Stepper:
         tensors = [torch.from_numpy(array).to(self.device) for array in arrays]
         return tensors[0], tensors[1], Layout(*tensors[2:])
 
-    def extend(self, extensions: Sequence[Extension]) -> Iterator[Tensor]:
-        """The log-probabilities [nodes, vocabulary] after each new token, in blocks. An ensemble is averaged."""
+    def extend(self, extensions: Sequence[Extension], margins: Tensor | None = None) -> Iterator[Tensor]:
+        """The log-probabilities [nodes, vocabulary] after each new token, in blocks. An ensemble is averaged.
+
+        `margins` say, for each new node, how far below the best token the search still needs exact values.
+        """
         owners = torch.tensor([extension.owner for extension in extensions], device=self.device)
         nodes = Nodes(*self._arrange(extensions), owners)
         self.size += len(nodes.tokens)
         predictions = [decoder.extend(nodes, self.linear) for decoder in self._decoders]
         step = 128 if owners.is_cpu else 2048
-        return (self._averaged(predictions, slice(start, start + step)) for start in range(0, len(nodes.tokens), step))
+        blocks = (slice(start, start + step) for start in range(0, len(nodes.tokens), step))
+        return (self._averaged(predictions, block, margins) for block in blocks)
 
-    def _averaged(self, predictions: Sequence[Predictions], block: slice) -> Tensor:
-        members = [member.log_probabilities(block, self.temperature) for member in predictions]
-        return members[0] if len(members) == 1 else torch.stack(members).logsumexp(0) - math.log(len(members))
+    def _averaged(self, predictions: Sequence[Predictions], block: slice, margins: Tensor | None) -> Tensor:
+        if len(predictions) == 1:
+            return predictions[0].log_probabilities(block, self.temperature, margins)
+        members = [member.log_probabilities(block, self.temperature, None) for member in predictions]
+        return torch.stack(members).logsumexp(0) - math.log(len(members))

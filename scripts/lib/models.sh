@@ -4,6 +4,8 @@
 plugin=(--user-dir "$root/fairseq_multiref")
 declare -A metrics=() submissions=() corpora=()
 sets=() data_bins=()
+# A config may set these. With rounds, sets go through `multiref correct` that often, and not through fairseq-generate.
+correction_rounds=0 correct_options=() selection_options=()
 
 # note FIELD...: a row of recipe.tsv, which tells the report what there is.
 note() { [[ -n $dry_run ]] || (IFS=$'\t' && echo "$*" >>"$out/recipe.tsv"); }
@@ -49,6 +51,9 @@ prepare_sets() {
   for set in "${sets[@]}"; do
     in_parallel step "sets/$1/$set" multiref prepare --test "${corpora[$set]}" --like "$out/data/$1/bin" \
       --out "$out/sets/$1/$set/bin"
+    if ((correction_rounds)); then
+      step "sources/$set" multiref convert "${corpora[$set]}" --to lines -o "$out/sources/$set/lines"
+    fi
   done
   finish_jobs
 }
@@ -102,7 +107,11 @@ evaluate() {
   for set in "${sets[@]}"; do
     more=()
     [[ -z ${4:-} ]] || more=(--candidates "$out/$model/$set/candidates.jsonl" "${candidate_options[@]}")
-    decode "$model/$set" "$out/sets/$3/$set/bin" --path "$out/$model/train/checkpoint_best.pt" "${more[@]}"
+    if ((correction_rounds)); then
+      correct "$model/$set" "$out/$model/train/checkpoint_best.pt" "$set"
+    else
+      decode "$model/$set" "$out/sets/$3/$set/bin" --path "$out/$model/train/checkpoint_best.pt" "${more[@]}"
+    fi
     if [[ ${metrics[$set]} != - ]]; then
       step "$model/$set.score" multiref score --preset "${metrics[$set]}" --gold "${corpora[$set]}" \
         --hyp "$out/$model/$set/output"
@@ -132,6 +141,17 @@ decode() {
   step "$1" fairseq-generate "$2" "${decode_options[@]}" "${@:3}"
 }
 
+# correct NAME CHECKPOINT SET: sentence by sentence, each round on the one before's output.
+correct() {
+  local text=$out/sources/$3/lines round name
+  for round in $(seq "$correction_rounds"); do
+    name=$1
+    ((round == correction_rounds)) || name=$1.round$round
+    step "$name" multiref correct "$2" "$text" "${correct_options[@]}"
+    text=$out/$name/output
+  done
+}
+
 # train_and_evaluate STRATEGY SEED [OPTION...]
 train_and_evaluate() {
   local loss=(--criterion label_smoothed_cross_entropy)
@@ -158,7 +178,7 @@ compare_strategies() {
   finish_jobs
   if [[ " ${strategies[*]} " == *" two_stage "* ]]; then
     step selections multiref selections "$out/models/two_stage/${seeds[0]}/train/checkpoint_best.pt" "$1" --json \
-      --out "$out/selections/picks"
+      --out "$out/selections/picks" "${selection_options[@]}"
   fi
 }
 

@@ -3,6 +3,7 @@
 import argparse
 import logging
 from contextlib import ExitStack
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 
@@ -21,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--edit-level", type=int, metavar="N", help="the exported model's level; default: its own")
 
 
+def _refuse_filled(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is there already, and won't be overwritten")
+
+
 def run(args: argparse.Namespace) -> None:
     folders = {kind: folder for kind in ("huggingface", "fairseq") if (folder := getattr(args, kind))}
     if not folders:
@@ -30,12 +36,11 @@ def run(args: argparse.Namespace) -> None:
     ):
         raise InputError("--huggingface and --fairseq need separate folders")
     for folder in folders.values():
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} is there already, and won't be overwritten")
+        _refuse_filled(folder)
 
-    from ...checkpoints import model_settings, read_checkpoint
+    from ...checkpoints import read_checkpoint
 
-    settings = model_settings(read_checkpoint(args.checkpoint))
+    state = read_checkpoint(args.checkpoint)
 
     from ...pretrained.export import write_fairseq, write_huggingface
     from ...pretrained.loading import load_model
@@ -44,10 +49,10 @@ def run(args: argparse.Namespace) -> None:
     task.vocabulary.default_level = task.level
     with ExitStack() as stack:
         for kind, folder in folders.items():
-            place = stack.enter_context(staged(folder))
+            place = stack.enter_context(staged(folder, last_check=partial(_refuse_filled, folder)))
             place.mkdir()
             if kind == "huggingface":
                 write_huggingface(model, task.vocabulary, place)
             else:
-                write_fairseq(model, settings, task.vocabulary, place)
+                write_fairseq(model, state, task.vocabulary, place)
     logger.info(f"wrote {' and '.join(map(str, folders.values()))}")

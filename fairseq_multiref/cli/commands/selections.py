@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...corpus.cleaning import merge
 from ...errors import InputError
-from ...files import check_folder, refuse_overwriting, staged, write_lines
+from ...files import check_folder, refuse_overwriting, staged_folder, write_lines
 from .. import options
 from ..tables import print_table
 
@@ -69,7 +69,7 @@ def _compare(args: argparse.Namespace) -> None:
     if not (picks := records and find_picks(args.checkpoint, records, args.precision)):
         raise InputError(f"{', '.join(args.files)}: no source has several references for this model to choose from")
     if args.out:
-        with staged(args.out) as folder:
+        with staged_folder(args.out, [_PICKS, SHEET, KEY], args.overwrite) as folder:
             write_lines(folder / _PICKS, (json.dumps(asdict(pick), ensure_ascii=False) for pick in picks))
             rows = write_blind_sheet(picks, args.sample, args.seed, folder)
         logger.info(f"{args.out / SHEET}: {rows:,} disagreements to judge; give the judges this file alone")

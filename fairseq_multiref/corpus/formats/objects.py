@@ -60,7 +60,7 @@ def _chat_key(entry: Any) -> str | None:
     return None
 
 
-def _entries(value: Any, place: str) -> Iterable[Entry]:
+def entries_of(value: Any, place: str) -> Iterable[Entry]:
     """A value is a record, or holds them: in a list, under their ids, or in a list under some key."""
     if isinstance(value, dict) and value and not _chat_key(value):
         if all(isinstance(entry, dict) for entry in value.values()):
@@ -155,9 +155,9 @@ def _read_entries(entries: Iterator[Entry], name: str, fields: Fields) -> Iterat
 
 
 def read_json(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
-    return _read_entries(iter(_entries(parse_json("\n".join(map(str.strip, lines)), name), name)), name, fields)
+    return _read_entries(iter(entries_of(parse_json("\n".join(map(str.strip, lines)), name), name)), name, fields)
 
 
 def read_json_lines(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
     values = ((parse_json(line, name, number), f"{name}:{number}") for number, line in numbered(lines))
-    return _read_entries((entry for value, place in values for entry in _entries(value, place)), name, fields)
+    return _read_entries((entry for value, place in values for entry in entries_of(value, place)), name, fields)

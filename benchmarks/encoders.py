@@ -1,0 +1,67 @@
+"""bert-base-chinese under the anchored decoder: its training speed, and its decoding beside a BART of base size."""
+
+import json
+import re
+import time
+from argparse import Namespace
+from pathlib import Path
+from statistics import mean
+
+import torch
+from common import BIN, PLUGIN, PRECISIONS, measure, publish
+from fairseq.data.data_utils import batch_by_size, collate_tokens
+
+from fairseq_multiref.corpus import read_corpus
+from fairseq_multiref.corpus.sentences import split_sentences
+from fairseq_multiref.decoding.generator import GuidedGenerator, Options
+from fairseq_multiref.precision import product_dtype
+from fairseq_multiref.pretrained.architecture import bart_settings
+from fairseq_multiref.pretrained.loading import load_model
+
+TRAINING = (
+    "--arch anchored_bert --freeze-layers 4 --criterion multiref_avg --label-smoothing 0 --dropout 0 --optimizer adam "
+    "--lr 5e-5 --clip-norm 1 --count-source-tokens --max-tokens 1200 --precision auto --max-update 45 --no-save "
+    "--disable-validation --log-format json --log-interval 5 --num-workers 0"
+)
+
+
+def _training_speed(args: Namespace, scratch: Path) -> float:
+    """Source tokens a second, without the first five updates."""
+    data, corpus = scratch / "bin", args.data / "cged" / "test_2021.xml"
+    cleaning = ["--clean", "sentences", "--changed-only"]
+    measure(BIN / "multiref", "prepare", "--train", corpus, *cleaning, "--like", args.anchored, "--out", data)
+    done = measure(BIN / "fairseq-train", data, *PLUGIN, "--finetune-from-model", args.anchored, *TRAINING.split())
+    logs = [json.loads(record) for record in re.findall(r"train_inner \| (.*)", done.output)][1:]
+    task = load_model(args.anchored)[0]
+    task.cfg.data, task.cfg.source_lang, task.cfg.target_lang, task.references = str(data), "src", "tgt", "concat"
+    task.load_dataset("train")
+    # fairseq counts target tokens.
+    ratio = task.dataset("train").source_sizes.sum() / task.dataset("train").target_sizes.sum()
+    return ratio * mean(float(log["wpb"]) for log in logs) / mean(float(log["wpb"]) / float(log["wps"]) for log in logs)
+
+
+def _sentences_per_second(generator: GuidedGenerator, rows: list[torch.Tensor], forced_tokens: int | None) -> float:
+    """The output starts with the source's first `forced_tokens`; with None, it is the whole source."""
+    order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
+    start = time.perf_counter()
+    for batch in batch_by_size(order, lambda index: len(rows[index]), max_tokens=1000):
+        sources = collate_tokens([rows[index] for index in batch], pad_idx=1)
+        generator.generate(None, {"net_input": {"src_tokens": sources}}, sources[:, :forced_tokens])
+    return len(rows) / (time.perf_counter() - start)
+
+
+def run(args: Namespace, scratch: Path) -> None:
+    rows = [
+        {"Work": "training, source tokens/s", "anchored_bert": f"{_training_speed(args, scratch):,.0f}", "BART": ""}
+    ]
+    task, anchored = load_model(args.anchored)
+    bart = task.build_model(Namespace(**bart_settings({"encoder_embed_dim": 768, "encoder_layers": 6})))
+    records = read_corpus(args.data / "mucgec" / "MuCGEC_test.txt")[::25]
+    sentences = [torch.tensor(task.vocabulary.ids(text)) for one in records for text in split_sentences(one.source)]
+    for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_vnni_supported() else [])]:
+        row = {"Work": f"guided search in {precision}, sentences/s"}
+        for name, model, forced_tokens in (("anchored_bert", anchored, 1), ("BART", bart, None)):
+            generator = GuidedGenerator([model], task.vocabulary, product_dtype(precision, model), Options(beam=12))
+            row[name] = f"{_sentences_per_second(generator, sentences, forced_tokens):.1f}"
+        rows.append(row)
+    publish("encoders", rows)

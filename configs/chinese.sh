@@ -1,0 +1,20 @@
+# shellcheck shell=bash disable=SC2034
+# bert-base-chinese under an anchored decoder, sized for two CPU cores.
+
+cleaning=(--clean damaged simplify-all unreferenced spaces emoji wordless merge --max-length 128 --max-edit-rate 0.5)
+learners_held_out=40 yaclc_held_out=6 # one source in so many
+
+batch_option=--max-tokens per_update=1200 per_pass=1200
+tokenizer=(--pretrained google-bert/bert-base-chinese)
+model_options=(--arch anchored_bert --freeze-layers 4)
+train_options=(
+  --count-source-tokens --max-tokens-valid 4096 --precision auto --log-interval 20
+  --optimizer adam --adam-betas '(0.9, 0.98)' --clip-norm 1.0 --label-smoothing 0 --dropout 0.1
+  --lr-scheduler linear_over_epochs --max-epoch 1
+)
+first_options=(
+  --criterion multiref_avg --reference-loss sum --lr 7e-5 --lr-scheduler fixed --warmup-updates 50 --dropout 0
+  --save-interval-updates 300 --keep-interval-updates 4
+)
+synthetic_pairs=0
+base_options=(--criterion multiref_avg --reference-loss sum --lr 7e-5 --max-epoch 1)

@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Learners' Chinese from public data: a base model from bert-base-chinese, then the five strategies and edit levels on
+# YACLC. Checkpoints are chosen on held-out training data, and MuCGEC dev is the test.
+# shellcheck disable=SC2154 # the settings come from configs/
+# shellcheck source=scripts/lib/recipe.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib/recipe.sh"
+
+mucgec=https://github.com/HillZhang1999/MuCGEC
+input learners "a folder of corpora like the test set's, such as CGED's HSK sets and Lang-8: see docs/recipes.md"
+input others "a folder of further corpora, such as TOCFL and SIGHAN, for the first pass alone" optional
+input yaclc "a folder with yaclc-minimal_dev.para and yaclc-fluency_dev.para: https://github.com/blcuicall/CCL2022-CLTC"
+input test "MuCGEC_dev.txt: $mucgec"
+input filter "filter_sentences.txt, which training must exclude: $mucgec"
+start_recipe chinese "$@"
+
+# clean NAME FOLDER [OPTION...]: makes `corpus NAME` from all files in the folder.
+clean() { convert "$1" "$2"/* "${cleaning[@]}" --exclude "${given[filter]}" "${@:3}"; }
+
+# hold_out NAME N: every Nth source of `corpus NAME` goes to `part NAME-held`, and the others to `part NAME-rest`.
+hold_out() {
+  step "corpora/$1-held" awk "NR % $2 == 0" "$(corpus "$1")"
+  step "corpora/$1-rest" awk "NR % $2 != 0" "$(corpus "$1")"
+}
+part() { echo "$out/corpora/$1/output"; }
+
+# without_leakage NAME FILE...: makes `training NAME`, which shares no sentence with the test set or a held-out one.
+without_leakage() {
+  step "corpora/$1" multiref leakage --train "${@:2}" --out "$out/corpora/$1/kept" \
+    --frozen "${given[test]}" "$(part test-references)" "$(part learners-held)" "$(part yaclc-held)"
+}
+training() { echo "$out/corpora/$1/kept/train.jsonl"; }
+
+begin_part "Learners' Chinese, from bert-base-chinese"
+clean learners "${given[learners]}" --clean sentences ratio leading
+clean yaclc "${given[yaclc]}"
+hold_out learners "$learners_held_out"
+hold_out yaclc "$yaclc_held_out"
+# shellcheck disable=SC2016 # the program is awk's
+step corpora/test-references awk -F '\t' '{ for (i = 3; i <= NF; i++) print $i }' "${given[test]}"
+
+# The base model: one pass over all real data, then more on what is closest to the test set.
+everything=("$(part learners-rest)")
+if [[ -n ${given[others]:-} ]]; then
+  clean others "${given[others]}" --clean sentences --changed-only
+  everything+=("$(corpus others)")
+fi
+without_leakage first "${everything[@]}"
+prepare first "$(training first)" "$(part learners-held)" "${tokenizer[@]}"
+train first first "${first_options[@]}"
+start_from "$out/first/checkpoint_last.pt"
+
+closest=("$(part learners-rest)" "$root/examples/chinese/train.txt")
+if ((synthetic_pairs)); then
+  step corpora/references multiref convert "$(training first)" --to aligned -o "$out/corpora/references/text"
+  step corpora/clean head -n "$synthetic_pairs" "$out/corpora/references/text.ref0"
+  step corpora/synthetic multiref noise --rules "$(part clean)" --like "$(part learners-rest)" -o "$(corpus synthetic)"
+  closest+=("$(corpus synthetic)")
+fi
+without_leakage second "${closest[@]}"
+prepare second "$(training second)" "$(part learners-held)" "${tokenizer[@]}"
+train base second "${base_options[@]}"
+start_from "$out/base/checkpoint_best.pt"
+
+without_leakage tuning "$(part yaclc-rest)"
+prepare main "$(training tuning)" "$(part yaclc-held)" "${tokenizer[@]}"
+prepare levels "$(training tuning)" "$(part yaclc-held)" "${tokenizer[@]}" --edit-levels "$levels"
+add_set mucgec-dev "${given[test]}" mucgec
+compare_strategies "$(training tuning)" "${tuning_options[@]}"
+evaluate_checkpoint base "$out/base/checkpoint_best.pt" main
+
+train levels levels "${tuning_options[@]}" "${level_options[@]}"
+# evaluate_levels SYSTEM OPTION...
+evaluate_levels() {
+  local correct_options=("${correct_options[@]}" "${@:2}")
+  evaluate_checkpoint "$1" "$out/levels/checkpoint_best.pt" main
+}
+for level in $(seq "$levels"); do evaluate_levels "level-$level" --edit-level "$level"; done
+evaluate_levels levels-consensus --rerank consensus
+report
