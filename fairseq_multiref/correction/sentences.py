@@ -3,22 +3,21 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import regex
-import sentencex
 
+from ..corpus.sentences import sentence_starts
 from ..corpus.text import is_chinese
 from .english import is_tokenized
 
 LINE_END = regex.compile(r"\r\n|\r|\n")
-_WINDOW = 2000  # characters split at a time; the splitter's time grows with the square of a Chinese text's length
+_LONGEST = 2000  # characters; a longer sentence is cut before any tokenizer sees it
 _ENDED = regex.compile(r"""(?r)[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}"']*\Z""")
 _CHINESE_CLAUSE = regex.compile(r"(?s)^\P{Han}*+\p{Han}.*[，。！？；]")
 _SHORTEST_WRAPPED = 40
 _GOES_ON = regex.compile(r"[ \t]*\p{Ll}")
 _MARKERS = regex.compile(r"(?:[\s\x1c-\x1f\ufeff]|(?:[-*+•>#]+|\d{1,3}[.)]|\[[ x]\])(?=\s))*+")  # of lists and headings
-# A Latin mark may be part of an address if no space follows it, or end an abbreviation if a small letter does.
-_SURE_START = regex.compile(r"(?<=[^\s\p{ASCII}])|(?<=\s)(?!\p{Ll})")
 _CUTS = [regex.compile(pattern) for pattern in (r"[.!?]\s", r"[;:,]\s|[；：，、。！？]", r"\s", r"\X")]
 
 
@@ -87,16 +86,15 @@ def _cut(text: str, start: int, end: int) -> int:
 
 
 def _sentences(paragraph: Sentence) -> Iterator[Sentence]:
-    text, start, cut_before = paragraph.text, 0, False
-    while start < len(text):
-        window = LINE_END.sub(lambda match: " " * len(match[0]), text[start : start + _WINDOW])
-        # One set of rules serves both languages.
-        found = (start + boundary["start_index"] for boundary in sentencex.get_sentence_boundaries("en", window)[1:])
-        ends = [end for end in found if _SURE_START.match(text, end)]
-        ends += [len(text)] * (start + _WINDOW >= len(text))
-        for end in ends or [_cut(text, start, start + _WINDOW)]:
-            yield replace(paragraph.part(start, end), cut_before=cut_before, cut_after=not ends)
-            start, cut_before = end, not ends
+    text = LINE_END.sub(lambda match: " " * len(match[0]), paragraph.text)
+    for start, end in pairwise([0, *sentence_starts(text), len(text)]):
+        cut_before = False
+        while end - start > _LONGEST:
+            cut = _cut(text, start, start + _LONGEST)
+            yield replace(paragraph.part(start, cut), cut_before=cut_before, cut_after=True)
+            start, cut_before = cut, True
+        if start < end:
+            yield replace(paragraph.part(start, end), cut_before=cut_before)
 
 
 def _fitted(sentence: Sentence, fits: Callable[[Sentence], bool]) -> Iterator[Sentence]:
