@@ -18,3 +18,19 @@ first_options=(
 )
 synthetic_pairs=0
 base_options=(--criterion multiref_avg --reference-loss sum --lr 7e-5 --max-epoch 1)
+
+# On YACLC. Every strategy has the same updates: an epoch of its sources, and for CAT a tenth of its pairs.
+strategies=(cat mld avg min two_stage) # the first is the baseline
+seeds=(1 2 3)
+tuning_per_update=600 first_stage_updates=34
+tuning_options=(
+  --freeze-layers 8 --lr 5e-5 --warmup-updates 5 --max-update 68 --no-last-checkpoints --no-save-optimizer-state
+  --max-tokens-valid 1000 --max-valid-steps 2 # there is one checkpoint, so validation has nothing to choose
+)
+selection_options=(--limit 200 --precision auto)
+levels=3
+level_options=(--criterion multiref_avg --lr 1e-4 --max-update 0)
+
+correction_rounds=1
+# The system and its decoding that scored best on held-out data.
+tuned_model=models/avg/1/train tuned_rounds=2 tuned_options=(--edit-bias 0.8 --min-confidence 0.25)

@@ -61,19 +61,26 @@ prepare second "$(training second)" "$(part learners-held)" "${tokenizer[@]}"
 train base second "${base_options[@]}"
 start_from "$out/base/checkpoint_best.pt"
 
+per_update=$tuning_per_update
 without_leakage tuning "$(part yaclc-rest)"
 prepare main "$(training tuning)" "$(part yaclc-held)" "${tokenizer[@]}"
 prepare levels "$(training tuning)" "$(part yaclc-held)" "${tokenizer[@]}" --edit-levels "$levels"
+add_set yaclc-held-out "$(part yaclc-held)" mucgec
 add_set mucgec-dev "${given[test]}" mucgec
 compare_strategies "$(training tuning)" "${tuning_options[@]}"
 evaluate_checkpoint base "$out/base/checkpoint_best.pt" main
 
 train levels levels "${tuning_options[@]}" "${level_options[@]}"
-# evaluate_levels SYSTEM OPTION...
-evaluate_levels() {
-  local correct_options=("${correct_options[@]}" "${@:2}")
-  evaluate_checkpoint "$1" "$out/levels/checkpoint_best.pt" main
+
+# evaluate_with SYSTEM CHECKPOINT OPTION...: with further options of `multiref correct`.
+evaluate_with() {
+  local correct_options=("${correct_options[@]}" "${@:3}")
+  evaluate_checkpoint "$1" "$2" main
 }
-for level in $(seq "$levels"); do evaluate_levels "level-$level" --edit-level "$level"; done
-evaluate_levels levels-consensus --rerank consensus
+for level in $(seq "$levels"); do
+  evaluate_with "level-$level" "$out/levels/checkpoint_best.pt" --edit-level "$level"
+done
+evaluate_with consensus "$out/levels/checkpoint_best.pt" --rerank consensus
+correction_rounds=$tuned_rounds
+evaluate_with tuned "$out/$tuned_model/checkpoint_best.pt" "${tuned_options[@]}"
 report

@@ -1,5 +1,7 @@
 """The anchored decoder: its anchors, its fast paths against the plain ones, and that it copies from the start."""
 
+from argparse import Namespace
+
 import pytest
 import torch
 from building import batch, build, gradients
@@ -9,6 +11,7 @@ from test_guided import assert_same, decode
 
 from fairseq_multiref.anchored.anchors import START, Follower, Move
 from fairseq_multiref.decoding.generator import GuidedGenerator
+from fairseq_multiref.errors import InputError
 from fairseq_multiref.tasks.dropout import drop_source
 
 
@@ -134,6 +137,23 @@ def test_skipping_the_head_changes_no_search(english, monkeypatch):
     monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, constrained: torch.full(constrained.shape, torch.inf))
     for start, found in zip((None, prefix), skipping, strict=True):
         assert_same(found, decode(*setting, "guided", start, beam=5), nbest=5)
+
+
+def test_an_edit_bias_multiplies_the_odds_against_the_anchor(english):
+    task, (model,), sample = for_decoding(english)
+    source = sample["net_input"]["src_tokens"][:1, -2:]  # two different tokens
+
+    def odds():
+        copied = model(source, None, source[:, -1:])[0][0, 0, source[0, 0]].exp()
+        return (1 - copied) / copied
+
+    before, task.cfg.edit_bias = odds(), 1.5
+    task.build_generator([model], Namespace(beam=2))
+    assert (odds() / before).log().item() == pytest.approx(1.5, abs=1e-4)
+    with pytest.raises(InputError, match="--edit-bias needs an anchored_bert"):
+        task.build_generator([build(english)[1]], Namespace(beam=2))
+    with pytest.raises(InputError, match="--edit-bias is for decoding only"):
+        build(english, "--edit-bias", 1, model="anchored")
 
 
 def test_it_learns_the_toy_task_and_guided_search_equals_beam_search(toy):

@@ -89,3 +89,11 @@ def test_english(tmp_path, corpus):
 @given(corpora(CHINESE, ""))
 def test_chinese(tmp_path, corpus):
     check_round_trips(*corpus, ["cherrant"], tmp_path)
+
+
+def test_aligned_files_cannot_hold_a_source_without_references_beside_others(tmp_path, capsys):
+    records = [Record("1", "he go .", ("he goes .",)), Record("2", "she go .")]
+    write_lines(tmp_path / "original", map(Record.to_json, records))
+    assert main(["convert", str(tmp_path / "original"), "--to", "aligned", "-o", str(tmp_path / "out")]) == 1
+    assert "record 2 has no reference" in capsys.readouterr().err
+    assert not list(tmp_path.glob("out*"))

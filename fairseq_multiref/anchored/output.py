@@ -22,7 +22,12 @@ def _exact(x: Tensor) -> Tensor:
 
 
 class Pointer(nn.Module):
-    """Chooses between copying each source token and generating."""
+    """Chooses between copying each source token and generating.
+
+    `edit_bias`, which decoding may set, is taken from the score of copying the anchor.
+    """
+
+    edit_bias = 0.0
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -52,6 +57,8 @@ class Pointer(nn.Module):
         # This small product decides whether to edit at all, so it keeps the weights' own precision.
         with torch.autocast(features.device.type, enabled=False):
             by_distance = _exact(self.by_distance(features))
+        if self.edit_bias:
+            by_content = by_content - self.edit_bias * (distances == REACH)
         copying = (by_content + by_distance.gather(1, distances)).masked_fill(~copyable, -torch.inf)
         return torch.cat([copying, by_distance[:, -1:]], 1).softmax(1)
 

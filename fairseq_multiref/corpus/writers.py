@@ -70,6 +70,17 @@ def stale_references(prefix: Path, paths: Sequence[Path]) -> list[Path]:
 
 def write_aligned(records: Sequence[Record], paths: Sequence[Path]) -> None:
     """A record with fewer references than there are files has blank lines in the last ones."""
+    for record in records:
+        if not record.references and len(paths) > 1:
+            raise InputError(
+                f"record {record.id} has no reference, and blank lines would say that its sentence was deleted; "
+                "give --clean unreferenced, or use --to jsonl"
+            )
+    if deleted := [record.id for record in records if "" in record.references and any(record.references)]:
+        logger.warning(
+            f"record {deleted[0]}: an empty reference beside others is a blank line, which is read as padding "
+            f"({len(deleted):,} records); --to jsonl keeps it"
+        )
     rows = [one_line(record, (record.source, *record.references), "\n\r") for record in records]
     with ExitStack() as together:
         for column, path in enumerate(paths):

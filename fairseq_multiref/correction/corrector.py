@@ -68,6 +68,7 @@ class Corrector:
         edit_level: int | None = None,
         rerank: str | None = None,
         rerank_lm: str | None = None,
+        edit_bias: float = 0.0,
     ) -> Self:
         """Takes a GPU if there is one. The other options mean what they do to fairseq-generate."""
         with _starting():
@@ -79,7 +80,7 @@ class Corrector:
             from .model import Model
 
             options = {"precision": precision, "edit_level": edit_level, "rerank": rerank, "rerank_lm": rerank_lm}
-            return cls(Model(checkpoint, device, beam, **options))
+            return cls(Model(checkpoint, device, beam, edit_bias=edit_bias, **options))
 
     def correct(
         self,

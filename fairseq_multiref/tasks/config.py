@@ -85,6 +85,9 @@ class MultirefTaskConfig(TranslationConfig):
     candidates: Optional[str] = field(
         default=None, metadata={"help": "decode at all edit levels, and write every candidate to this JSON Lines file"}
     )
+    edit_bias: float = field(
+        default=0.0, metadata={"help": "for anchored_bert: makes each edit e to this power times as likely"}
+    )
     noise_beta: float = field(
         default=0.0, metadata={"help": "beam search adds a random amount up to this to each candidate's score"}
     )

@@ -19,6 +19,7 @@ from ..decoding.levels import at_levels, rerank
 from ..decoding.noise import NoisyBeamSearch
 from ..decoding.printing import Hypotheses, Printer
 from ..errors import InputError
+from ..models import AnchoredBert
 from ..precision import autocast, product_dtype
 from ..reranking.choosers import Chooser, by_language_model, by_level, by_softmax
 from ..reranking.consensus import Consensus
@@ -27,6 +28,7 @@ from .config import MultirefTaskConfig
 
 logger = logging.getLogger(__name__)
 
+_MAX_EDIT_BIAS = 5
 # Options that only fairseq's own generator has.
 _BEAM_ONLY = [
     "constraints",
@@ -78,8 +80,18 @@ class CorrectionTask(TranslationTask):
             return Consensus(levels.chinese, cfg.consensus_threshold)
         return by_softmax if cfg.rerank else by_level(level)
 
+    def _set_edit_bias(self, models: list[Any]) -> None:
+        if not all(isinstance(model, AnchoredBert) for model in models):
+            raise InputError("--edit-bias needs an anchored_bert model; for others, train with edit levels")
+        if not abs(self.cfg.edit_bias) <= _MAX_EDIT_BIAS:
+            raise InputError(f"--edit-bias must be from -{_MAX_EDIT_BIAS} to {_MAX_EDIT_BIAS}")
+        for model in models:
+            model.decoder.pointer.edit_bias = self.cfg.edit_bias
+
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
         self._chooser = self._chooser or self._build_chooser()
+        if self.cfg.edit_bias:
+            self._set_edit_bias(models)
         given = {field.name: getattr(args, field.name) for field in fields(Options) if hasattr(args, field.name)}
         rejoined = self.cfg.rerank == "consensus" or bool(self.cfg.candidates)
         options = Options(**given, max_regret=self.cfg.max_regret, rejoined=rejoined)

@@ -120,8 +120,13 @@ class MultirefTask(LoadingTask):
         self.references = str(self.cfg.references or ("all" if grouped else "concat"))
         if self.references == "all" and not grouped:
             raise InputError("--references all needs --criterion multiref_avg, multiref_min or multiref_two_stage")
-        if self.cfg.precision == "int8" or self.cfg.candidates:
-            raise InputError(f"{'--candidates' if self.cfg.candidates else '--precision int8'} is for decoding only")
+        for option, given in (
+            ("--candidates", self.cfg.candidates),
+            ("--precision int8", self.cfg.precision == "int8"),
+            ("--edit-bias", self.cfg.edit_bias),
+        ):
+            if given:
+                raise InputError(f"{option} is for decoding only")
         if self.cfg.edit_level is not None:
             self.vocabulary.default_level = self.level
         # Around the forward pass alone: torch advises against autocast in the backward pass.

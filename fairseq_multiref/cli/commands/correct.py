@@ -51,6 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--protect", action="append", default=[], metavar="TERM", help="never edit this term, or a file's (one a line)"
     )
     edits.add_argument("--edit-names", action="store_true", help="let the model change capitalised words")
+    edits.add_argument(
+        "--edit-bias", type=float, default=0.0, metavar="B", help="for anchored_bert: above 0 edits more, below 0 less"
+    )
     how = edits.add_mutually_exclusive_group()
     how.add_argument("--edit-level", type=int, metavar="N", help="how much to correct, for a model with levels")
     how.add_argument("--rerank", choices=["softmax", "lm", "consensus"], help="decode at every level, and choose")
@@ -112,7 +115,7 @@ def run(args: argparse.Namespace) -> None:
     terms, formatted, typed = _terms(args.protect), _formatter(args.form, args.encoding), stream.isatty()
     options = {key: getattr(args, key) for key in ("device", "precision", "beam", "edit_level", "rerank", "rerank_lm")}
     limit_kernel_cache(256)
-    corrector = Corrector.load(args.checkpoint, **options)
+    corrector = Corrector.load(args.checkpoint, edit_bias=args.edit_bias, **options)
     gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
 
     def prompt() -> None:
