@@ -7,7 +7,7 @@ import transformers
 from barts import make_bart
 from commands import ROOT, fairseq, run, train
 from hypothesis import given
-from tokenizing import KINDS, texts, tokenizer_of
+from tokenizing import BART_KINDS, texts, tokenizer_of
 
 from fairseq_multiref.corpus.levels import Levels
 from fairseq_multiref.data.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ def export(*args, **options):
     return run("multiref", "export", *args, **options)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", BART_KINDS)
 def test_the_exported_tokenizer_gives_our_ids_and_text(tmp_path, hub, kind):
     vocabulary = Vocabulary.of(tokenizer_of(kind, hub), True, Levels((0.1, 0.2), chinese=False, default=2))
     export_tokenizer(vocabulary, 1024).save_pretrained(tmp_path)

@@ -25,7 +25,7 @@ def test_nothing_is_overwritten_unasked_or_half_written(tmp_path):
     prepare("--train", SAMPLE, "--characters", "--out", out, check=False).refuses("--overwrite")
     prepare("--train", SAMPLE, "--sentencepiece", 5, "--out", out, "--overwrite", check=False).refuses("5 pieces")
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
-    prepare("--train", SAMPLE, "--sentencepiece", 500, "--out", out, "--overwrite")
+    prepare("--train", SAMPLE, "--sentencepiece", 900, "--out", out, "--overwrite")
     assert (out / "dict.src.txt").read_bytes() != before["dict.src.txt"]
     assert list(tmp_path.iterdir()) == [out]
     (out / "notes.txt").touch()

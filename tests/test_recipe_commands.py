@@ -141,3 +141,15 @@ def test_only_steps_whose_inputs_or_settings_changed_are_redone(tmp_path):
     (tmp_path / "the input").write_text("b\n")
     assert ran(2, code=1) == ["one", "two"]
     assert ran(2, code=1) == ["two"]
+
+
+def test_the_chinese_recipe_never_trains_or_validates_on_the_test_set():
+    unleaked = {f"{run['--out']}/train.jsonl": run for run in commands("chinese", "multiref leakage")}
+    bins = [run for run in commands("chinese", "multiref prepare") if "--train" in run]
+    assert len(bins) == 4
+    for run in bins:
+        assert unleaked[run["--train"]]["--frozen"] == "TEST"
+        assert run["--valid"].endswith("-held/output")
+    tuned = [run for run in commands("chinese", "fairseq-train") if "--seed" in run]
+    assert len(tuned) == 15
+    assert {run["--finetune-from-model"] for run in tuned} == {"/no such/runs/base/checkpoint_best.pt"}

@@ -76,7 +76,9 @@ def test_a_judged_sheet_is_tallied(tmp_path, separator, encoding):
     header, *rows = read_sheet(tmp_path)
     for row, good in zip(rows, ["甲"] + ["乙"] * 2 + ["Both"] * 3 + ["neither"] * 4, strict=False):
         row[4] = {row[2][0]: "A", row[3][0]: " b"}.get(good, good)
-    (tmp_path / "judged").write_bytes(table([["Judged in May"], header, *sorted(rows)], separator).encode(encoding))
+    (tmp_path / "judged").write_bytes(
+        table([["五月的评判结果，请在最后一列填写哪一个修改更好"], header, *sorted(rows)], separator).encode(encoding)
+    )
     counts = json.loads(run("multiref", "selections", "--tally", tmp_path / "judged", "--json").out)
     assert counts == {"only_mld": 1, "only_minl": 2, "both": 3, "neither": 4, "unjudged": 1}
 

@@ -17,7 +17,8 @@ ENCODERS = {
     "bert-uncased": "google-bert/bert-base-uncased",
     "xlm-r": "FacebookAI/xlm-roberta-base",
 }
-KINDS = ["characters", "sentencepiece", "english", "fnlp-v1", "pseudo-native", *ENCODERS]
+BART_KINDS = ["characters", "sentencepiece", "english", "fnlp-v1", "pseudo-native"]
+KINDS = [*BART_KINDS, *ENCODERS]
 TRICKY = [
     "<s>",
     "</s>",

@@ -1,37 +1,64 @@
 """Ctrl-C, `kill` and a closed terminal end a command quietly, once it has removed its temporary files."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 class Stopped(SystemExit):
-    """Worker processes inherit the signal handler, and this kind of exception ends them without a traceback."""
+    """Unwinds the stack, and ends the program without a traceback."""
+
+
+class _Handler:
+    def __init__(self) -> None:
+        self.received: list[int] = []
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        self.received.append(number)
+        if not isinstance(sys.exception(), Stopped):  # a second Ctrl-C must not interrupt the cleaning up
+            raise Stopped(128 + number)
+
+
+def _hold_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+
+
+def _release_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+
+
+def _start_worker() -> None:
+    """A worker has nothing to clean up, so a signal may simply end it."""
+    for number in _SIGNALS:
+        if isinstance(signal.getsignal(number), _Handler):
+            signal.signal(number, signal.SIG_DFL)
+    _release_signals()
+
+
+# Python forgets a handled signal that reaches a child just after its fork, and the parent would wait for it forever.
+os.register_at_fork(before=_hold_signals, after_in_parent=_release_signals, after_in_child=_start_worker)
 
 
 @contextmanager
 def exit_on_signals() -> Iterator[None]:
     """Within the block, a signal unwinds the stack and exits with 128 plus its number, as shells expect."""
-    received: list[int] = []
-
-    def stop(number: int, frame: FrameType | None) -> None:
-        received.append(number)
-        if not isinstance(sys.exception(), Stopped):  # a second Ctrl-C must not interrupt the cleaning up
-            raise Stopped(128 + number)
-
+    handler = _Handler()
     previous = {
-        number: signal.signal(number, stop)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        number: signal.signal(number, handler)
+        for number in _SIGNALS
         if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
     }
     try:
         yield
     except Exception:
-        if received:  # an interrupted import, or other compiled code, may raise an error of its own in its place
-            raise Stopped(128 + received[0]) from None
+        if handler.received:  # an interrupted import, or other compiled code, may raise an error of its own instead
+            raise Stopped(128 + handler.received[0]) from None
         raise
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for number, earlier in previous.items():
+            signal.signal(number, earlier)

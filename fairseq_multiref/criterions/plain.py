@@ -10,7 +10,8 @@ class PlainLosses:
 
     def __init__(self, model: Any, sample: dict[str, Any], smoothing: float) -> None:
         inputs = sample["net_input"]
-        encoded = model.encoder.forward_non_torchscript(inputs)
+        named = {key: value for key, value in inputs.items() if key not in ("src_tokens", "prev_output_tokens")}
+        encoded = model.encoder(inputs["src_tokens"], **named)
         encoded = model.encoder.reorder_encoder_out(encoded, sample["owner"])
         output = model.decoder(inputs["prev_output_tokens"], encoder_out=encoded)
         lprobs = model.get_normalized_probs(output, log_probs=True)

@@ -7,7 +7,8 @@ import transformers
 from tokenizers import Regex, decoders, models, normalizers, processors
 
 from ..data.vocabulary import Vocabulary
-from ..tokenization import SPECIALS, Characters, SentencePiece, Tokenizer, WordPiece
+from ..errors import InputError
+from ..tokenization import SPECIALS, Characters, SentencePiece, SpacedWordPiece, Tokenizer, Unigram, WordPiece
 from ..tokenization.base import SPACE, UNK, UNKNOWN
 from ..tokenization.huggingface import WORD_CHARACTER
 
@@ -27,6 +28,8 @@ def _trained(tokenizer: Tokenizer) -> Any:
 def _backend(tokenizer: Tokenizer) -> Any:
     if isinstance(tokenizer, Characters | SentencePiece):
         return _trained(tokenizer)
+    if isinstance(tokenizer, SpacedWordPiece | Unigram):
+        raise InputError("--huggingface can't hold the tokenizer of a BERT or XLM-R; --fairseq takes any")
     backend = tokenizers.Tokenizer.from_str(tokenizer.model)
     if isinstance(tokenizer, WordPiece):  # BERT's own decoder puts a space after every Chinese character
         needless = Regex(f"(?<!{WORD_CHARACTER}) | (?!{WORD_CHARACTER})")
