@@ -5,7 +5,6 @@ import re
 import time
 from argparse import Namespace
 from pathlib import Path
-from statistics import mean
 
 import torch
 from common import BIN, PLUGIN, PRECISIONS, measure, publish
@@ -13,6 +12,8 @@ from fairseq.data.data_utils import batch_by_size, collate_tokens
 
 from fairseq_multiref.corpus import read_corpus
 from fairseq_multiref.corpus.sentences import split_sentences
+from fairseq_multiref.data.pairs import Pairs
+from fairseq_multiref.data.vocabulary import Vocabulary
 from fairseq_multiref.decoding.generator import GuidedGenerator, Options
 from fairseq_multiref.precision import product_dtype
 from fairseq_multiref.pretrained.architecture import bart_settings
@@ -20,7 +21,7 @@ from fairseq_multiref.pretrained.loading import load_model
 
 TRAINING = (
     "--arch anchored_bert --freeze-layers 4 --criterion multiref_avg --label-smoothing 0 --dropout 0 --optimizer adam "
-    "--lr 5e-5 --clip-norm 1 --count-source-tokens --max-tokens 1200 --precision auto --max-update 45 --no-save "
+    "--lr 5e-5 --clip-norm 1 --count-source-tokens --max-tokens 1200 --precision auto --max-update 35 --no-save "
     "--disable-validation --log-format json --log-interval 5 --num-workers 0"
 )
 
@@ -32,12 +33,10 @@ def _training_speed(args: Namespace, scratch: Path) -> float:
     measure(BIN / "multiref", "prepare", "--train", corpus, *cleaning, "--like", args.anchored, "--out", data)
     done = measure(BIN / "fairseq-train", data, *PLUGIN, "--finetune-from-model", args.anchored, *TRAINING.split())
     logs = [json.loads(record) for record in re.findall(r"train_inner \| (.*)", done.output)][1:]
-    task = load_model(args.anchored)[0]
-    task.cfg.data, task.cfg.source_lang, task.cfg.target_lang, task.references = str(data), "src", "tgt", "concat"
-    task.load_dataset("train")
-    # fairseq counts target tokens.
-    ratio = task.dataset("train").source_sizes.sum() / task.dataset("train").target_sizes.sum()
-    return ratio * mean(float(log["wpb"]) for log in logs) / mean(float(log["wpb"]) / float(log["wps"]) for log in logs)
+    target_tokens = sum(float(log["wpb"]) for log in logs)  # which is what fairseq counts
+    seconds = sum(float(log["wpb"]) / float(log["wps"]) for log in logs)
+    pairs = Pairs.load(str(data), "train", ("src", "tgt"), Vocabulary.like(data), None)
+    return target_tokens / seconds * pairs.source.sizes.sum() / pairs.references.sizes.sum()
 
 
 def _sentences_per_second(generator: GuidedGenerator, rows: list[torch.Tensor], forced_tokens: int | None) -> float:
@@ -56,7 +55,7 @@ def run(args: Namespace, scratch: Path) -> None:
     ]
     task, anchored = load_model(args.anchored)
     bart = task.build_model(Namespace(**bart_settings({"encoder_embed_dim": 768, "encoder_layers": 6})))
-    records = read_corpus(args.data / "mucgec" / "MuCGEC_test.txt")[::25]
+    records = read_corpus(args.data / "mucgec" / "MuCGEC_test.txt")[::40]
     sentences = [torch.tensor(task.vocabulary.ids(text)) for one in records for text in split_sentences(one.source)]
     for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_vnni_supported() else [])]:
         row = {"Work": f"guided search in {precision}, sentences/s"}

@@ -33,6 +33,9 @@ def follow(source, output, skipped=""):
         ("abcde.", "ade", "b e! ."),  # a deletion
         ("abcdefgh.", "afgh", "b b? h! ."),  # a long one needs two tokens to be sure
         ("abcdef.", "cdabef", "d! e e? c! f! ."),  # a swap
+        ("abcdefghijklmaxn.", "axc", "b b? d!"),  # a pair that also stands far away
+        ("axbc.", "axbax", "x b c c? c?"),  # a pair that has been copied already
+        ("abcdefghijklmnopqrstu.", "apqrstu", "b b? b? b? b? u! ."),  # five tokens are no chance
         ("abxaby.", "abxzab", "b x a a? b y"),  # the repeat at the anchor, not the earlier one
     ],
 )

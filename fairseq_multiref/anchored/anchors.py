@@ -5,8 +5,10 @@ from collections.abc import Container
 from enum import IntEnum
 from typing import NamedTuple
 
-LONGEST_MATCH = 3  # output tokens that are looked for in the source
-LONGEST_SKIP = 3  # source tokens that a match of a single token may pass over
+LONGEST_MATCH = 5  # output tokens that are looked for in the source
+# By the length of a match, how far ahead of the anchor it may end. A short match far away is mostly chance, and
+# following it would lose or repeat the text in between. The longest may be anywhere.
+_JUMPS = {1: range(1, 4), 2: range(-8, 9), 3: range(-12, 13), 4: range(-12, 13)}
 
 
 class Move(IntEnum):
@@ -18,14 +20,18 @@ class Move(IntEnum):
 
 
 class Anchor(NamedTuple):
-    """`position` is in the source. `recent` holds the output's last tokens."""
+    """`position` is in the source. `recent` holds the output's last tokens.
+
+    `used` has a bit for each source position that the output has copied.
+    """
 
     position: int
     move: Move
     recent: tuple[int, ...]
+    used: int
 
 
-START = Anchor(0, Move.COPIED, ())
+START = Anchor(0, Move.COPIED, (), 0)
 
 
 class Follower:
@@ -41,11 +47,12 @@ class Follower:
         """The anchor once the output has gained `token`."""
         recent = (*anchor.recent, token)[-LONGEST_MATCH:]
         if token == self.source[anchor.position]:
-            return Anchor(self._after(anchor.position), Move.COPIED, recent)
-        match = self._best_match(recent, anchor.position)
-        if match is None:
-            return Anchor(anchor.position, Move.STAYED, recent)
-        return Anchor(self._after(match), Move.JUMPED, recent)
+            copied, move = anchor.position, Move.COPIED
+        elif (match := self._best_match(recent, anchor)) is not None:
+            copied, move = match, Move.JUMPED
+        else:
+            return Anchor(anchor.position, Move.STAYED, recent, anchor.used)
+        return Anchor(self._after(copied), move, recent, anchor.used | 1 << copied)
 
     def _after(self, position: int) -> int:
         last = len(self.source) - 1
@@ -54,16 +61,18 @@ class Follower:
             position = min(position + 1, last)
         return position
 
-    def _best_match(self, recent: tuple[int, ...], expected: int) -> int | None:
-        """Where in the source the longest match of `recent` ends; of several, the one nearest to `expected`.
+    def _best_match(self, recent: tuple[int, ...], anchor: Anchor) -> int | None:
+        """Where in the source the longest match of `recent` ends; of several, the one nearest to the anchor.
 
-        One token matches by chance too often, so that counts only just ahead of `expected`.
+        It never ends on a position that has been copied, so that the anchor can't go round in a loop.
         """
         matches = []
         for position in self._positions.get(recent[-1], ()):
-            length = 1
+            if anchor.used >> position & 1:
+                continue
+            length, distance = 1, position - anchor.position
             while length < min(len(recent), position + 1) and self.source[position - length] == recent[-1 - length]:
                 length += 1
-            if length > 1 or 0 < position - expected <= LONGEST_SKIP:
-                matches.append((length, -abs(position - expected), position))
+            if length == LONGEST_MATCH or distance in _JUMPS[length]:
+                matches.append((length, -abs(distance), position))
         return max(matches)[2] if matches else None
