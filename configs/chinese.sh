@@ -31,6 +31,7 @@ selection_options=(--limit 200 --precision auto)
 levels=3
 level_options=(--criterion multiref_avg --lr 1e-4 --max-update 0)
 
-correction_rounds=1
-# The system and its decoding that scored best on held-out data.
-tuned_model=models/avg/1/train tuned_rounds=2 tuned_options=(--edit-bias 0.8 --min-confidence 0.25)
+split_sentences=1
+# The final system: the average of these strategies' models, with the decoding that scored best on held-out data.
+averaged_strategies=(cat avg)
+tuned_options=(--edit-bias 0.7 --min-confidence 0.35)

@@ -81,6 +81,11 @@ for level in $(seq "$levels"); do
   evaluate_with "level-$level" "$out/levels/checkpoint_best.pt" --edit-level "$level"
 done
 evaluate_with consensus "$out/levels/checkpoint_best.pt" --rerank consensus
-correction_rounds=$tuned_rounds
-evaluate_with tuned "$out/$tuned_model/checkpoint_best.pt" "${tuned_options[@]}"
+
+members=()
+for strategy in "${averaged_strategies[@]}"; do
+  for seed in "${seeds[@]}"; do members+=("$out/models/$strategy/$seed/train/checkpoint_best.pt"); done
+done
+step averaged multiref average "${members[@]}" -o "$out/averaged/model.pt"
+evaluate_with tuned "$out/averaged/model.pt" "${tuned_options[@]}"
 report

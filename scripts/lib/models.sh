@@ -4,8 +4,8 @@
 plugin=(--user-dir "$root/fairseq_multiref")
 declare -A metrics=() submissions=() corpora=()
 sets=() data_bins=()
-# A config may set these. With rounds, sets go through `multiref correct` that often, and not through fairseq-generate.
-correction_rounds=0 correct_options=() selection_options=()
+# A config may set these. With split_sentences, sets go through `multiref correct` in place of fairseq-generate.
+split_sentences=0 correct_options=() selection_options=()
 
 # note FIELD...: a row of recipe.tsv, which tells the report what there is.
 note() { [[ -n $dry_run ]] || (IFS=$'\t' && echo "$*" >>"$out/recipe.tsv"); }
@@ -51,7 +51,7 @@ prepare_sets() {
   for set in "${sets[@]}"; do
     in_parallel step "sets/$1/$set" multiref prepare --test "${corpora[$set]}" --like "$out/data/$1/bin" \
       --out "$out/sets/$1/$set/bin"
-    if ((correction_rounds)); then
+    if ((split_sentences)); then
       step "sources/$set" multiref convert "${corpora[$set]}" --to lines -o "$out/sources/$set/lines"
     fi
   done
@@ -107,8 +107,9 @@ evaluate() {
   for set in "${sets[@]}"; do
     more=()
     [[ -z ${4:-} ]] || more=(--candidates "$out/$model/$set/candidates.jsonl" "${candidate_options[@]}")
-    if ((correction_rounds)); then
-      correct "$model/$set" "$out/$model/train/checkpoint_best.pt" "$set"
+    if ((split_sentences)); then
+      step "$model/$set" multiref correct "$out/$model/train/checkpoint_best.pt" "$out/sources/$set/lines" \
+        "${correct_options[@]}"
     else
       decode "$model/$set" "$out/sets/$3/$set/bin" --path "$out/$model/train/checkpoint_best.pt" "${more[@]}"
     fi
@@ -139,17 +140,6 @@ link_checkpoint() {
 decode() {
   local after=("${plugin[@]}" --distributed-world-size 1)
   step "$1" fairseq-generate "$2" "${decode_options[@]}" "${@:3}"
-}
-
-# correct NAME CHECKPOINT SET: sentence by sentence, each round on the one before's output.
-correct() {
-  local text=$out/sources/$3/lines round name
-  for round in $(seq "$correction_rounds"); do
-    name=$1
-    ((round == correction_rounds)) || name=$1.round$round
-    step "$name" multiref correct "$2" "$text" "${correct_options[@]}"
-    text=$out/$name/output
-  done
 }
 
 # train_and_evaluate STRATEGY SEED [OPTION...]
