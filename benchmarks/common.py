@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from tabulate import tabulate
 
-from fairseq_multiref.precision import has_bf16
+from fairseq_multiref.network.precision import has_bf16
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent

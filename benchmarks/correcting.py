@@ -14,9 +14,10 @@ from inputs import make_bins
 
 from fairseq_multiref import Corrector
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.correction import Correction, english
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.correction import Correction
+from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.scoring import Scorer, read_hypotheses
+from fairseq_multiref.text import english
 
 CORRECT = [BIN / "multiref", "correct"]
 

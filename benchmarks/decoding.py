@@ -11,7 +11,7 @@ from common import ROOT, Run, measure, publish
 from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
 
 CTRANSLATE2 = [sys.executable, ROOT / "benchmarks" / "with_ctranslate2.py"]
 BATCH_TOKENS = 1000

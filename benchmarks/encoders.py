@@ -12,12 +12,12 @@ from fairseq.data.data_utils import batch_by_size, collate_tokens
 
 from fairseq_multiref.corpus import read_corpus
 from fairseq_multiref.corpus.sentences import split_sentences
-from fairseq_multiref.data.pairs import Pairs
-from fairseq_multiref.data.vocabulary import Vocabulary
 from fairseq_multiref.decoding.generator import GuidedGenerator, Options
-from fairseq_multiref.precision import product_dtype
-from fairseq_multiref.pretrained.architecture import bart_settings
-from fairseq_multiref.pretrained.loading import load_model
+from fairseq_multiref.network.precision import product_dtype
+from fairseq_multiref.network.pretrained.architecture import bart_settings
+from fairseq_multiref.network.pretrained.loading import load_model
+from fairseq_multiref.network.vocabulary import Vocabulary
+from fairseq_multiref.training.data.pairs import Pairs
 
 TRAINING = (
     "--arch anchored_bert --freeze-layers 4 --criterion multiref_avg --label-smoothing 0 --dropout 0 --optimizer adam "

@@ -12,7 +12,7 @@ from inputs import make_bins
 from training import SETTINGS, SYSTEMS, trained_on, training_command, without_levels
 
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
 
 TRAINING_TOKENS = 4096
 DECODING_TOKENS = 8000

@@ -7,8 +7,8 @@ from pathlib import Path
 from common import BIN, PLUGIN, ROOT, measure
 
 from fairseq_multiref.corpus import Record
-from fairseq_multiref.data.prepare import write_data_bin
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
+from fairseq_multiref.training.data.prepare import write_data_bin
 
 
 @dataclass

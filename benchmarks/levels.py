@@ -9,7 +9,7 @@ from decoding import as_stock, command, rate
 from inputs import make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
 
 SENTENCES = 96
 WORKS = {

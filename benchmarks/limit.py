@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from common import publish
 
-from fairseq_multiref.tree.kernels import Frozen
+from fairseq_multiref.network.tree.kernels import Frozen
 
 ROWS, WIDTH, HIDDEN, LAYERS, VOCABULARY = 1024, 768, 3072, 6, 50265
 # Operations per token: the encoder with the decoder's keys and values for it, then the decoder with the output layer.

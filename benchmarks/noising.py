@@ -14,8 +14,8 @@ from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.noise import Noiser
 from fairseq_multiref.corpus.noise.changes import KINDS, find_changes
 from fairseq_multiref.corpus.noise.sentence import Sentence
-from fairseq_multiref.corpus.text import alike, edit_rate
 from fairseq_multiref.files import write_lines
+from fairseq_multiref.text.distance import alike, edit_rate
 
 LINES, MANY_LINES, PEER_LINES = 100_000, 1_000_000, 3000
 CGED, CONLL = "cged/CGED16_TrainingData.zip", "conll13/official_2013-preprocessed.m2"

@@ -8,7 +8,7 @@ from decoding import BATCH_TOKENS, outputs
 from inputs import make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.scoring import Scorer, read_hypotheses
 
 SEARCHES = {"beam 12, fp32": []} | {

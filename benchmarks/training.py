@@ -8,7 +8,7 @@ from common import PRECISIONS, TABLE_SUFFIX, measure, publish
 from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
 
 SETTINGS = [
     "--arch",

@@ -9,7 +9,7 @@ from decoding import rate
 from inputs import make_bins
 
 from fairseq_multiref.corpus import read_corpus
-from fairseq_multiref.data.vocabulary import Vocabulary
+from fairseq_multiref.network.vocabulary import Vocabulary
 
 
 def run(args: Namespace, scratch: Path) -> None:

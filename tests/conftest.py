@@ -1,11 +1,11 @@
-import json
 import os
-import random
 from importlib.util import find_spec
 
 import pytest
+from availability import unavailable
 from commands import ROOT, run, train
 from hypothesis import HealthCheck, settings
+from toy_task import TOY_TRAINING, toy_rows, write_jsonl
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -17,10 +17,6 @@ os.environ["OMP_NUM_THREADS"] = "1"  # the models are tiny, and tests run side b
 def pytest_collection_modifyitems(items):
     """The longest file goes first, so that no worker is left alone with it at the end."""
     items.sort(key=lambda item: item.path.name != "test_recipes.py")
-
-
-def unavailable(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")
@@ -51,24 +47,6 @@ def kenlm():
         unavailable("needs the kenlm package")
 
 
-def write_jsonl(path, rows):
-    lines = (json.dumps({"source": source, "references": references}) + "\n" for source, references in rows)
-    path.write_text("".join(lines))
-    return path
-
-
-def toy_rows(count, seed):
-    """Each source holds one x. Its references have y there, or z."""
-    rng = random.Random(seed)
-    sources = set()
-    while len(sources) < count:
-        letters = rng.sample("abcdefgh", rng.randint(3, 6))
-        letters.insert(rng.randint(0, len(letters)), "x")
-        sources.add("".join(letters))
-    shuffled = rng.sample(sorted(sources), count)
-    return [(source, rng.sample([source.replace("x", "y"), source.replace("x", "z")], 2)) for source in shuffled]
-
-
 @pytest.fixture(scope="session")
 def toy(tmp_path_factory):
     """A data-bin of the toy task."""
@@ -78,18 +56,6 @@ def toy(tmp_path_factory):
     splits = ["--train", files[0], "--valid", files[1], "--test", files[1]]
     run("multiref", "prepare", *splits, "--characters", "--out", folder / "bin")
     return folder / "bin"
-
-
-TOY_TRAINING = [
-    "--lr-scheduler",
-    "inverse_sqrt",
-    "--warmup-updates",
-    "40",
-    "--max-update",
-    "450",
-    "--label-smoothing",
-    "0",
-]
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,10 @@
 
 from ..corpus import Record
 from ..corpus.m2 import parse_m2
-from ..corpus.text import is_chinese
 from ..errors import InputError
 from ..scoring import Scorer
 from ..scoring.spans import SpanMetric
+from ..text.language import is_chinese
 
 
 def _extracted(records: list[Record], metric: str, name: str) -> list[str]:

@@ -5,6 +5,7 @@ import gc
 
 from ..corpus import Record, read_corpus
 from ..corpus.readers import READERS, Fields
+from ..text.language import LANGUAGES
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,15 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--source-field", metavar="FIELD", help="a JSON key, or a column's name or number from 1")
     group.add_argument("--reference-field", metavar="FIELD", action="append", default=[], help="may be repeated")
     group.add_argument("--id-field", metavar="FIELD")
+
+
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language",
+        choices=LANGUAGES,
+        default="auto",
+        help="zh counts in characters, and en in words; auto goes by the script of the sources",
+    )
 
 
 def fields(args: argparse.Namespace) -> Fields:

@@ -1,18 +1,7 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from . import (
-    arguments,
-    checkpoints,
-    commands,
-    distributed,
-    launching,
-    memory,
-    resuming,
-    schedule,
-    speed,
-    stages,
-    validation,
-)
+from ..training import schedule
+from . import arguments, checkpoints, commands, distributed, launching, memory, resuming, speed, stages, validation
 
 
 def install() -> None:

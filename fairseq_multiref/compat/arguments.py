@@ -14,7 +14,7 @@ from fairseq.optim.lr_scheduler import LR_SCHEDULER_REGISTRY
 from fairseq.tasks import TASK_REGISTRY
 
 from ..errors import InputError
-from ..gpu import refuse_unusable_gpu
+from ..network.gpu import refuse_unusable_gpu
 from .launching import join_torchrun, under_torchrun
 from .patching import wrap
 

@@ -13,8 +13,8 @@ from fairseq.file_io import PathManager
 from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.trainer import Trainer
 
-from ..checkpoints import model_settings, read_checkpoint
 from ..errors import InputError
+from ..network.checkpoints import model_settings, read_checkpoint
 from .patching import command, wrap
 
 _LITERAL = (ast.Expression, ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.BinOp, ast.UnaryOp, ast.Load)

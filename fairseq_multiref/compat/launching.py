@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from fairseq.distributed import utils
 
-from ..gpu import refuse_unusable_gpu
+from ..network.gpu import refuse_unusable_gpu
 from .patching import command, wrap
 
 

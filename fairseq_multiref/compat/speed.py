@@ -11,7 +11,7 @@ from fairseq.optim.adam import Adam
 from fairseq.trainer import Trainer
 from torch.optim.adamw import adamw
 
-from ..kernel_cache import limit_kernel_cache
+from ..network.kernel_cache import limit_kernel_cache
 from .patching import wrap
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4

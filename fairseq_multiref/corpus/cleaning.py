@@ -6,11 +6,12 @@ from itertools import compress
 from operator import is_not
 
 from ..errors import InputError
+from ..text.language import is_chinese
+from ..text.simplifying import to_mainland
 from .progress import progress
 from .records import Record
 from .rules import EARLY_RULES, MARKERS, RULES, Rule, exclusion, length_limit, rate_limit
 from .sentences import split_record
-from .text import is_chinese, to_mainland
 
 LANG8 = "lang8"
 MERGE = "merge"

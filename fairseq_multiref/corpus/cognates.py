@@ -17,8 +17,9 @@ import numpy as np
 import regex
 from sacrebleu.metrics import BLEU
 
+from ..text.language import HAN
+from ..text.punctuation import PUNCTUATION
 from .progress import progress
-from .text import HAN, PUNCTUATION
 
 THRESHOLD = 60.0
 ORDERS = range(1, 5)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..text.language import is_chinese
 from .cleaning import merge
 from .cognates import THRESHOLD, compared_form
 from .matching import Match, TrainingIndex
 from .progress import progress
 from .records import Record
-from .text import is_chinese
 
 MAX_PAIRS = 1_000_000
 

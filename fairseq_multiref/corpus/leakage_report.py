@@ -6,11 +6,11 @@ from typing import Any
 from unicodedata import normalize
 
 from ..files import write_lines
+from ..text.language import is_chinese
 from .cleaning import count_references
 from .leakage import HeldOut, Outcome, Pair, holding_references, seen_references
 from .records import Record
 from .sheets import write_sheet
-from .text import is_chinese
 
 FILES = ["pairs.tsv", "references.tsv", "train.jsonl", "removed.jsonl", "test[0-9]*.jsonl"]
 _PAIR_COLUMNS = ["test_file", "test_id", "train_id", "bleu", "identical", "remedy", "test_source", "train_source"]

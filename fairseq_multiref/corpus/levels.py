@@ -9,8 +9,9 @@ from statistics import median_low
 from typing import Self
 
 from ..errors import InputError
+from ..text.distance import edit_rate
+from ..text.language import is_chinese
 from .records import Record
-from .text import edit_rate, is_chinese
 
 MAX_LEVELS = 20
 

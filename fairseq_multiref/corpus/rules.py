@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import regex
 
+from ..text.distance import edit_rate, units
+from ..text.simplifying import to_mainland, to_simplified
 from .records import Record
 from .sentences import compared_sentences, is_short
-from .text import edit_rate, to_mainland, to_simplified, units
 
 MOST_RATIO = 1.5
 

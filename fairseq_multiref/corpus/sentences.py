@@ -7,8 +7,9 @@ import Levenshtein
 import regex
 import sentencex
 
+from ..text.distance import alike
+from ..text.language import HAN
 from .records import Record
-from .text import HAN, alike
 
 # A sentence below both sizes is short.
 MIN_CHARACTERS = 8

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..files import staged
+from ..text.distance import edit_rate
+from ..text.language import is_chinese
 from .cleaning import count_references, merge
 from .progress import progress
 from .records import Record
-from .text import edit_rate, is_chinese
 
 EDGES = [tenths / 10 for tenths in range(11)]  # each bin's highest rate; one more bin is open-ended
 BINS = ["0", *(f"to {edge:.1f}" for edge in EDGES[1:]), "over 1"]

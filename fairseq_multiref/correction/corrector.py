@@ -10,11 +10,11 @@ from typing import Protocol, Self
 
 import regex
 
-from ..direction import is_reverse
 from ..errors import InputError
-from ..tokenization import Tokenizer
-from ..tokenization.base import UNKNOWN
-from .english import mostly_tokenized
+from ..network.direction import is_reverse
+from ..text.english import mostly_tokenized
+from ..text.tokenization import Tokenizer
+from ..text.tokenization.base import UNKNOWN
 from .outputs import Output, has_derailed, safe_edits
 from .protection import Protection
 from .results import Correction
@@ -72,7 +72,7 @@ class Corrector:
     ) -> Self:
         """Takes a GPU if there is one. The other options mean what they do to fairseq-generate."""
         with _starting():
-            from ..checkpoints import read_checkpoint
+            from ..network.checkpoints import read_checkpoint
 
             # A wrong file is refused before fairseq's slow import.
             if is_reverse(read_checkpoint(checkpoint)):

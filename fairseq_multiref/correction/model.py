@@ -12,10 +12,10 @@ from fairseq.data.data_utils import batch_by_size, collate_tokens
 
 from ..decoding.levels import at_levels
 from ..errors import InputError
-from ..gpu import refuse_unusable_gpu
-from ..pretrained.loading import load_model
+from ..network.gpu import refuse_unusable_gpu
+from ..network.pretrained.loading import load_model
+from ..network.tree.network import is_supported
 from ..tasks.config import SearchKind
-from ..tree.network import is_supported
 from .outputs import Output
 
 LONGEST = 200  # pieces. Models are tuned on sentences, and lose their way long before they run out of positions.

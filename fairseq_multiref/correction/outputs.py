@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import regex
 
-from ..tokenization import Tokenizer
-from ..tokenization.base import UNKNOWN
-from ..tokenization.restore import LETTER, trace_edits
+from ..text.edits import Edit
+from ..text.tokenization import Tokenizer
+from ..text.tokenization.base import UNKNOWN
+from ..text.tokenization.restore import LETTER, trace_edits
 from .protection import Protection
-from .results import Edit
 from .sentences import Sentence
 from .views import View
 
@@ -79,7 +79,8 @@ def safe_edits(view: View, output: Output, tokenizer: Tokenizer, protection: Pro
     sentence, text = view.sentence, view.sentence.text
     traced = [(edit, set(places)) for edit, places in trace_edits(view.shown, output.pieces, tokenizer)]
     edits = [
-        Edit(*edit, math.exp(min(output.scores[place] for place in places))) for edit, places in view.carry_back(traced)
+        edit._replace(confidence=math.exp(min(output.scores[place] for place in places)))
+        for edit, places in view.carry_back(traced)
     ]
     edits = [_keep_form(edit, sentence) for edit in edits]
     edits = [edit for edit in edits if edit.replacement != text[edit.start : edit.end]]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import regex
 from linkify_it import LinkifyIt
 
-from ..tokenization import Tokenizer
-from ..tokenization.restore import LETTER
-from .results import Edit
+from ..text.edits import Edit
+from ..text.tokenization import Tokenizer
+from ..text.tokenization.restore import LETTER
 from .sentences import Sentence
 
 # Neither changed nor written: a corrector has no business with them.

@@ -1,21 +1,9 @@
 """What a corrector gives back."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any
 
-from ..tokenization.restore import apply_edits
-
-
-class Edit(NamedTuple):
-    """`source[start:end]` becomes `replacement`. Offsets count code points, as Python's do."""
-
-    start: int
-    end: int
-    replacement: str
-    confidence: float
-
-    def moved(self, by: int) -> Self:
-        return self._replace(start=self.start + by, end=self.end + by)
+from ..text.edits import Edit, apply_edits
 
 
 @dataclass
@@ -32,7 +20,7 @@ class Correction:
 
     @property
     def text(self) -> str:
-        return apply_edits(self.source, (edit[:3] for edit in self.edits))
+        return apply_edits(self.source, self.edits)
 
     def to_dict(self) -> dict[str, Any]:
         return {"source": self.source, "text": self.text, "edits": [edit._asdict() for edit in self.edits]}

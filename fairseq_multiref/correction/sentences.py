@@ -8,8 +8,8 @@ from itertools import pairwise
 import regex
 
 from ..corpus.sentences import sentence_starts
-from ..corpus.text import is_chinese
-from .english import is_tokenized
+from ..text.english import is_tokenized
+from ..text.language import is_chinese
 
 LINE_END = regex.compile(r"\r\n|\r|\n")
 _LONGEST = 2000  # characters; a longer sentence is cut before any tokenizer sees it

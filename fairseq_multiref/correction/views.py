@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Indel
 
-from ..tokenization.restore import Edit, apply_edits
-from . import english
+from ..text import english
+from ..text.edits import Edit, apply_edits
 from .sentences import Sentence
 
 Traced = tuple[Edit, set[int]]  # an edit, and the places in the model's output that decided it
@@ -123,7 +123,7 @@ class EnglishView(View):
 
     def _finished(self, edit: Edit) -> Edit:
         """With the sentence's kind of apostrophe, and "doesn't" as one word."""
-        text, (start, end, new) = self.sentence.text, edit
+        text, (start, end, new, _) = self.sentence.text, edit
         tail = text[end : end + 3] if start < end and text.startswith(("n't", "n’t"), end) else ""
         return Edit(start, end + len(tail), new.replace("'", "’" if "’" in text else "'") + tail)
 

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from ..compat.distributed import as_forward
 from ..errors import InputError
-from ..tree.network import is_supported
-from .plain import PlainLosses
-from .tree import TreeLosses
+from ..network.tree.network import is_supported
+from ..training.plain_loss import PlainLosses
+from ..training.tree_loss import TreeLosses
 
 
 class ReferenceLoss(StrEnum):

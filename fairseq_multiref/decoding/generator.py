@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.vocabulary import Vocabulary
 from ..errors import InputError
-from ..tree.kernels import Frozen
-from ..tree.stepper import Extension, Stepper
+from ..network.tree.kernels import Frozen
+from ..network.tree.stepper import Extension, Stepper
+from ..network.vocabulary import Vocabulary
 from .beam import MAX_LEN_A, MAX_LEN_B
 from .guided import Choices, Hypothesis, Search
 

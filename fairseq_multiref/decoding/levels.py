@@ -8,9 +8,9 @@ from fairseq.data.data_utils import collate_tokens
 from fairseq.sequence_scorer import SequenceScorer
 from torch import Tensor
 
-from ..data.vocabulary import Vocabulary
-from ..reranking.candidates import Proposals
-from ..reranking.choosers import Chooser
+from ..combining.candidates import Proposals
+from ..combining.choosers import Chooser
+from ..network.vocabulary import Vocabulary
 from .printing import Hypotheses, as_candidate
 
 Sample = dict[str, Any]

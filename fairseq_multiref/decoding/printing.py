@@ -13,11 +13,11 @@ from typing import Any
 
 from torch import Tensor
 
+from ..combining.candidates import Candidate, Proposals
 from ..corpus import Record
-from ..data.vocabulary import Vocabulary
 from ..errors import InputError
-from ..reranking.candidates import Candidate, Proposals
-from ..tokenization.restore import restore
+from ..network.vocabulary import Vocabulary
+from ..text.tokenization.restore import restore
 
 Hypotheses = list[list[dict[str, Any]]]
 

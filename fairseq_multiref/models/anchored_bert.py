@@ -8,12 +8,12 @@ from fairseq.models import FairseqEncoderDecoderModel, register_model, register_
 from fairseq.models.transformer import TransformerConfig
 from torch import Tensor
 
-from ..anchored.decoder import AnchoredDecoder, AnchoredTree
-from ..anchored.encoder import BertEncoder
-from ..anchored.output import LanguageModelHead
 from ..errors import InputError
-from ..tree.decoder import TreeModel
-from ..tree.layers import Linear, encode
+from ..network.anchored.decoder import AnchoredDecoder, AnchoredTree
+from ..network.anchored.encoder import BertEncoder
+from ..network.anchored.output import LanguageModelHead
+from ..network.tree.decoder import TreeModel
+from ..network.tree.layers import Linear, encode
 
 ARCH = "anchored_bert"
 

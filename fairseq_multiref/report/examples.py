@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from ..corpus.text import units
+from ..text.distance import units
 from .runs import Part
 from .tables import NAMES
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from ..combining.analysis import Analysis
 from ..corpus import read_corpus
 from ..corpus.statistics import describe, plot_histograms
-from ..reranking.analysis import Analysis
 from .runs import Part
 from .tables import NAMES
 

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..combining.analysis import Analysis
 from ..corpus import read_corpus
 from ..errors import InputError
 from ..files import read_lines
-from ..reranking.analysis import Analysis
 from ..scoring import Score, Scorer, read_hypotheses
 from .leakage import Leakage, read_check
 
@@ -122,7 +122,7 @@ class Part:
             for seed in seeds:
                 path = self.path(system, seed, "train", "checkpoint_best.pt")
                 if path.exists():
-                    from ..checkpoints import read_checkpoint  # imports torch
+                    from ..network.checkpoints import read_checkpoint  # imports torch
 
                     updates[system, seed] = read_checkpoint(path)["optimizer_history"][-1]["num_updates"]
         return updates

@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from ..reranking.analysis import PERCENTAGES, Analysis, shown
-from ..reranking.consensus import Consensus
+from ..combining.analysis import PERCENTAGES, Analysis, shown
+from ..combining.consensus import Consensus
 from ..scoring import Score
 from ..scoring.significance import bootstrap
 from .runs import Part

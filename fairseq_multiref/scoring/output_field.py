@@ -9,8 +9,8 @@ from ..corpus.formats.chats import CHAT_KEYS
 from ..corpus.formats.fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
 from ..corpus.formats.objects import entries_of, parse_json
 from ..corpus.formats.separators import table_separator
-from ..corpus.text import alike
 from ..errors import InputError
+from ..text.distance import alike
 
 Values = dict[str, list[Any]]  # each field's values, by its name
 

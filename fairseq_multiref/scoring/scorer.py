@@ -4,8 +4,9 @@ import importlib
 from collections.abc import Sequence
 
 from ..corpus import Record
-from ..corpus.text import edit_rate, is_chinese
 from ..errors import InputError
+from ..text.distance import edit_rate
+from ..text.language import is_chinese
 from .checks import check_alignment, check_tokenization
 from .hypotheses import Hypotheses
 from .metric import Metric, Refuse, Score, refusal

@@ -8,8 +8,8 @@ from fairseq.dataclass.constants import StrEnum
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
+from ..combining.consensus import THRESHOLD
 from ..decoding.generator import MAX_REGRET
-from ..reranking.consensus import THRESHOLD
 
 # The translation task's options that grouped references don't support.
 UNSUPPORTED = ["load_alignments", "left_pad_target", "truncate_source", "num_batch_buckets", "eval_bleu"]

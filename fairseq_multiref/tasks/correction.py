@@ -11,8 +11,9 @@ import torch
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationTask
 
+from ..combining.choosers import Chooser, by_language_model, by_level, by_softmax
+from ..combining.consensus import Consensus
 from ..corpus import Record
-from ..data.vocabulary import Vocabulary
 from ..decoding.beam import MAX_LEN_A, MAX_LEN_B, adapt, forget_beam
 from ..decoding.generator import GuidedGenerator, Options
 from ..decoding.levels import at_levels, rerank
@@ -20,10 +21,9 @@ from ..decoding.noise import NoisyBeamSearch
 from ..decoding.printing import Hypotheses, Printer
 from ..errors import InputError
 from ..models import AnchoredBert
-from ..precision import autocast, product_dtype
-from ..reranking.choosers import Chooser, by_language_model, by_level, by_softmax
-from ..reranking.consensus import Consensus
-from ..tree.network import is_supported
+from ..network.precision import autocast, product_dtype
+from ..network.tree.network import is_supported
+from ..network.vocabulary import Vocabulary
 from .config import MultirefTaskConfig
 
 logger = logging.getLogger(__name__)

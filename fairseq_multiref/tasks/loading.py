@@ -10,11 +10,11 @@ import torch
 from fairseq.models import ARCH_CONFIG_REGISTRY
 from omegaconf import DictConfig, open_dict
 
-from ..checkpoints import WithoutInitialisation, model_settings, read_checkpoint
 from ..compat.checkpoints import patience
-from ..data.vocabulary import Vocabulary
-from ..direction import direction_state, languages_are_reversed
-from ..pretrained.architecture import settings_to_adopt
+from ..network.checkpoints import WithoutInitialisation, model_settings, read_checkpoint
+from ..network.direction import direction_state, languages_are_reversed
+from ..network.pretrained.architecture import settings_to_adopt
+from ..network.vocabulary import Vocabulary
 from .correction import CorrectionTask
 
 

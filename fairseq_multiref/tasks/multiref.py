@@ -10,16 +10,16 @@ from fairseq.data import data_utils
 from fairseq.tasks import register_task
 
 from ..criterions import MultirefCriterion
-from ..data.dataset import MultiTargetDataset
-from ..data.groups import Groups
-from ..data.pairs import Pairs
-from ..data.vocabulary import Vocabulary
 from ..errors import InputError
-from ..precision import autocast
+from ..network.precision import autocast
+from ..network.vocabulary import Vocabulary
+from ..training.data.dataset import MultiTargetDataset
+from ..training.data.groups import Groups
+from ..training.data.pairs import Pairs
+from ..training.source_dropout import drop_source
+from ..training.validation import DevSet
 from .config import UNSUPPORTED, MultirefTaskConfig
-from .dropout import drop_source
 from .loading import LoadingTask
-from .validation import DevSet
 
 
 @register_task("multiref", dataclass=MultirefTaskConfig)

@@ -67,7 +67,7 @@ start_from() {
   if [[ -z $dry_run ]]; then
     arch=$(python -c '
 import sys
-from fairseq_multiref.checkpoints import model_settings, read_checkpoint
+from fairseq_multiref.network.checkpoints import model_settings, read_checkpoint
 from fairseq_multiref.errors import InputError
 try:
     settings = model_settings(read_checkpoint(sys.argv[1]))

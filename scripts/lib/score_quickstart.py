@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fairseq_multiref.cli.main import main as multiref
 from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.corpus.text import is_chinese
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.files import write_lines
 from fairseq_multiref.scoring import Scorer, read_hypotheses
 from fairseq_multiref.scoring.cherrant import tables
+from fairseq_multiref.text.language import is_chinese
 
 GOLD = "data-bin/valid.records.jsonl"
 

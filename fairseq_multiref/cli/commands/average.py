@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import torch
 
-    from ...averaging import average_checkpoints
+    from ...network.averaging import average_checkpoints
 
     refuse_overwriting(args.checkpoints, [args.out])
     state = average_checkpoints(args.checkpoints)

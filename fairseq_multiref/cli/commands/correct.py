@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...files import read_lines
-from ...kernel_cache import limit_kernel_cache
+from ...network.kernel_cache import limit_kernel_cache
 
 if TYPE_CHECKING:
     from ...correction import Correction

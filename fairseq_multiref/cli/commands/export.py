@@ -38,12 +38,12 @@ def run(args: argparse.Namespace) -> None:
     for folder in folders.values():
         _refuse_filled(folder)
 
-    from ...checkpoints import read_checkpoint
+    from ...network.checkpoints import read_checkpoint
 
     state = read_checkpoint(args.checkpoint)
 
-    from ...pretrained.export import write_fairseq, write_huggingface
-    from ...pretrained.loading import load_model
+    from ...network.pretrained.export import write_fairseq, write_huggingface
+    from ...network.pretrained.loading import load_model
 
     task, model = load_model(args.checkpoint, edit_level=args.edit_level)
     task.vocabulary.default_level = task.level

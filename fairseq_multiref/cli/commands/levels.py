@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from ...reranking.consensus import THRESHOLD
+from ...combining.consensus import THRESHOLD
 from ...scoring import PRESETS, Scorer, read_gold
 from ...scoring.settings import OPTIONS
 from ..options import add_reading, fields
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...reranking.analysis import Analysis, shown
+    from ...combining.analysis import Analysis, shown
 
     gold = read_gold(args.gold, args.source, args.format, args.encoding, fields(args))
     scorer = Scorer(gold, args.metric, name=", ".join(args.gold))

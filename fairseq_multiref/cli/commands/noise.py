@@ -8,9 +8,9 @@ from pathlib import Path
 from ...corpus import Record, read_corpus
 from ...corpus.progress import progress
 from ...corpus.readers import recognise
-from ...corpus.text import edit_rate
 from ...errors import InputError
 from ...files import read_lines, refuse_overwriting, write_lines
+from ...text.distance import edit_rate
 from ..options import positive
 
 logger = logging.getLogger(__name__)
@@ -108,10 +108,10 @@ def _noise_by_model(args: argparse.Namespace) -> None:
     refuse_overwriting([args.file, args.checkpoint], [args.out])
     clean = read_corpus(args.file, "lines", args.encoding)
 
-    from ...checkpoints import read_checkpoint
     from ...correction.model import Model
-    from ...direction import is_reverse
-    from ...tokenization.restore import restore
+    from ...network.checkpoints import read_checkpoint
+    from ...network.direction import is_reverse
+    from ...text.tokenization.restore import restore
 
     if is_reverse(read_checkpoint(args.checkpoint)) is False:
         raise InputError(

@@ -79,14 +79,14 @@ def run(args: argparse.Namespace) -> None:
             raise InputError("--edit-levels needs --train; --like alone keeps a model's levels")
         levels = Levels.of(splits["train"], args.edit_levels, splits.get("valid", ()))
 
-    from ...data.prepare import OWN_FILES, training_texts, write_data_bin
-    from ...data.vocabulary import Vocabulary
-    from ...tokenization import Characters, SentencePiece
+    from ...network.vocabulary import Vocabulary
+    from ...text.tokenization import Characters, SentencePiece
+    from ...training.data.prepare import OWN_FILES, training_texts, write_data_bin
 
     texts = training_texts(splits.get("train", []))
     with staged_folder(args.out, OWN_FILES, args.overwrite) as folder:
         if args.pretrained:
-            from ...pretrained.importing import import_pretrained
+            from ...network.pretrained.importing import import_pretrained
 
             vocabulary = import_pretrained(args.pretrained, texts, folder / "pretrained.pt")
         elif args.like:

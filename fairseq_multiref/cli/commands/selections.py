@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _tally(args: argparse.Namespace) -> None:
-    from ...selections.judging import KEY, tally
+    from ...training.selections.judging import KEY, tally
 
     counts = tally(args.tally, args.key or args.tally.with_name(KEY), args.encoding)
     if args.json:
@@ -54,8 +54,8 @@ def _tally(args: argparse.Namespace) -> None:
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from ...selections.judging import KEY, SHEET, write_blind_sheet
-    from ...selections.picks import overlap
+    from ...training.selections.judging import KEY, SHEET, write_blind_sheet
+    from ...training.selections.picks import overlap
 
     if args.out:
         refuse_overwriting([args.checkpoint, *args.files], [args.out])
@@ -64,7 +64,7 @@ def _compare(args: argparse.Namespace) -> None:
     if args.limit and args.limit < len(records):
         records = [records[at] for at in sorted(random.Random(args.seed).sample(range(len(records)), args.limit))]
 
-    from ...selections.model import find_picks
+    from ...training.selections.model import find_picks
 
     if not (picks := records and find_picks(args.checkpoint, records, args.precision)):
         raise InputError(f"{', '.join(args.files)}: no source has several references for this model to choose from")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ...text.language import is_chinese
 from ..m2 import implied_annotators, parse_m2
 from ..records import Record
-from ..text import is_chinese
 from .cells import Lines
 from .fields import Fields
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from ...errors import InputError
-from ..text import alike
+from ...text.distance import alike
 from .fields import REFERENCE_NAME, Fields, known_names
 
 logger = logging.getLogger(__name__)

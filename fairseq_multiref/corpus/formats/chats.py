@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import Levenshtein
 
 from ...errors import InputError
+from ...text.distance import alike
 from ..records import NO_ERROR, NOT_SENTENCES
-from ..text import alike
 from .cells import SAMPLE, most
 
 logger = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from itertools import chain
 from typing import Any
 
 from ...errors import InputError
+from ...text.distance import alike
 from ..records import Record
-from ..text import alike
 from .cells import Lines, numbered
 from .chats import CHAT_KEYS, chat_sources, parse_chat
 from .fcgec import corrections

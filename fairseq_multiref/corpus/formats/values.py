@@ -6,8 +6,8 @@ import re
 import warnings
 
 from ...errors import InputError
+from ...text.distance import alike
 from ..records import NO_ERROR, NOT_SENTENCES
-from ..text import alike
 
 _FLAG = re.compile(r"[-+]?\d+([.,]\d+)?|true|false|yes|no|y|n|是|否|对|错", re.IGNORECASE)
 _MISSING = frozenset({"NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "None", "null", "NULL", "\\N"})

@@ -11,7 +11,7 @@ import rjieba
 from pypinyin import lazy_pinyin
 from pypinyin.constants import PHRASES_DICT
 
-from ..text import HAN
+from ...text.language import HAN
 from .changes import CONFUSED, EXTRA, MISSING, SWAPPED, Change, Rule, Units
 from .groups import alternatives
 from .look_alikes import LOOK_ALIKES

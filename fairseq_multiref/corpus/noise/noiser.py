@@ -8,10 +8,11 @@ from math import log
 from random import Random
 from statistics import fmean
 
-from ...correction.english import mostly_tokenized
 from ...errors import InputError
+from ...text.distance import alike, edit_rate
+from ...text.english import mostly_tokenized
+from ...text.language import is_chinese
 from ..records import Record
-from ..text import alike, edit_rate, is_chinese
 from .changes import CONFUSED, EXTRA, KINDS, MISSING, SWAPPED, Change, Rule, Units
 from .corpus_edits import CorpusEdits, Site
 from .english import ENGLISH_RULES

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from ...text.simplifying import to_mainland, to_simplified
 from ..records import Record
-from ..text import to_mainland, to_simplified
 
 SIMPLIFIED, TRADITIONAL = "simplified", "traditional"
 _ONE_SCRIPT_SHARE = 0.9

@@ -6,7 +6,7 @@ from itertools import chain
 
 import regex
 
-from ...correction.english import is_tokenized
+from ...text.english import is_tokenized
 from .changes import Change, Units
 
 _LETTERS = r"[[\p{L}\p{N}\p{M}]--\p{Han}]++"

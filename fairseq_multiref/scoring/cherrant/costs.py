@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from pypinyin import Style, pinyin
 
-from ...corpus.text import PUNCTUATION
+from ...text.punctuation import PUNCTUATION
 from .tables import confusions, thesaurus
 
 # By thesaurus levels that differ, likeness of form, and punctuation marks in the pair. Ties between alignments

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import Levenshtein
 from rapidfuzz.distance import Postfix, Prefix
 
-from ...corpus.text import WIDE_PUNCTUATION
+from ...text.punctuation import WIDE_PUNCTUATION
 from .alignment import Cell, Table
 
 _PUNCTUATION = string.punctuation + WIDE_PUNCTUATION + "–—‘'‛“”„‟…‧."

@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 from ...corpus.records import MISSING_CONSTITUENT
-from ...corpus.text import WIDE_PUNCTUATION, to_simplified
+from ...text.punctuation import WIDE_PUNCTUATION
+from ...text.simplifying import to_simplified
 from ..settings import Settings
 from .tables import table_lines
 

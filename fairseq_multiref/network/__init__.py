@@ -1,0 +1,1 @@
+"""Models as weights: checkpoints, vocabularies, precision, import and export, and the tree decoder."""

@@ -1,0 +1,64 @@
+"""A vocabulary as a tokenizer of transformers, which gives the model just the ids that this package does."""
+
+from typing import Any
+
+import tokenizers
+import transformers
+from tokenizers import Regex, decoders, models, normalizers, processors
+
+from ...errors import InputError
+from ...text.tokenization import SPECIALS, Characters, SentencePiece, SpacedWordPiece, Tokenizer, Unigram, WordPiece
+from ...text.tokenization.base import SPACE, UNK, UNKNOWN
+from ...text.tokenization.huggingface import WORD_CHARACTER
+from ..vocabulary import Vocabulary
+
+
+def _trained(tokenizer: Tokenizer) -> Any:
+    """Both kinds are BPE: characters have no merges, and sentencepiece numbers its pieces in the order of theirs."""
+    ids, words = {symbol: index for index, symbol in enumerate(tokenizer.symbols)}, isinstance(tokenizer, SentencePiece)
+    halves = ((piece[:at], piece[at:]) for piece in tokenizer.symbols[len(SPECIALS) :] for at in range(1, len(piece)))
+    merges = [pair for pair in halves if all(half in ids for half in pair)]
+    backend = tokenizers.Tokenizer(models.BPE(ids, merges, unk_token=UNK, fuse_unk=words))
+    steps = [normalizers.Replace(SPACE, UNKNOWN), normalizers.Replace(" ", SPACE)]
+    backend.normalizer = normalizers.Sequence(steps + [normalizers.Prepend(SPACE)] * words)
+    backend.decoder = decoders.Sequence([decoders.Replace(SPACE, " "), decoders.Fuse(), decoders.Strip(" ", 1, 0)])
+    return backend
+
+
+def _backend(tokenizer: Tokenizer) -> Any:
+    if isinstance(tokenizer, Characters | SentencePiece):
+        return _trained(tokenizer)
+    if isinstance(tokenizer, SpacedWordPiece | Unigram):
+        raise InputError("--huggingface can't hold the tokenizer of a BERT or XLM-R; --fairseq takes any")
+    backend = tokenizers.Tokenizer.from_str(tokenizer.model)
+    if isinstance(tokenizer, WordPiece):  # BERT's own decoder puts a space after every Chinese character
+        needless = Regex(f"(?<!{WORD_CHARACTER}) | (?!{WORD_CHARACTER})")
+        backend.decoder = decoders.Sequence(
+            [decoders.WordPiece(cleanup=False), decoders.Fuse(), decoders.Replace(needless, "")]
+        )
+    return backend
+
+
+def export_tokenizer(vocabulary: Vocabulary, longest: int) -> Any:
+    """It adds <s>, the default edit level and </s> itself. Special tokens that a user types are ordinary text."""
+    assert vocabulary.tokenizer
+    backend, levels = _backend(vocabulary.tokenizer), vocabulary.levels
+    squeeze = [normalizers.Replace(Regex(r"[\s\x1c-\x1f]+"), " "), normalizers.Strip()]
+    backend.normalizer = normalizers.Sequence(squeeze + [backend.normalizer] * bool(backend.normalizer))
+    backend.add_special_tokens(SPECIALS + (levels.symbols if levels else []))
+    bos, pad, eos, unk = SPECIALS
+    first = [bos] * vocabulary.bos + ([levels.symbols[levels.default - 1]] if levels else [])
+    backend.post_processor = processors.TemplateProcessing(
+        single=[*first, "$A", eos], special_tokens=[(name, vocabulary.source.index(name)) for name in (*first, eos)]
+    )
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        bos_token=bos,
+        pad_token=pad,
+        eos_token=eos,
+        unk_token=unk,
+        model_max_length=longest,
+        model_input_names=["input_ids", "attention_mask"],
+        split_special_tokens=True,
+        clean_up_tokenization_spaces=False,
+    )

@@ -1,0 +1,1 @@
+"""Text by itself: edits, languages, sentences and tokenizers. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""What training needs: data-bins, losses, the schedule, the optimizer and dev scoring."""

@@ -1,0 +1,124 @@
+import ast
+import csv
+from importlib.util import find_spec
+
+import pytest
+from availability import unavailable
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_multiref.corpus import Record, read_corpus
+from fairseq_multiref.corpus.m2 import format_m2, record_block
+from fairseq_multiref.scoring import Scorer, Settings, read_gold, read_hypotheses
+from fairseq_multiref.scoring.maxmatch import counting, listed, swept
+from fairseq_multiref.scoring.maxmatch.lattice import GoldEdit, Lattice
+
+
+def rows(path):
+    return list(csv.reader(path.open(), delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+@pytest.mark.parametrize("listed_nodes", [counting.MAX_LISTED_NODES, 0])
+@pytest.mark.parametrize("system", ["EditScorer", "GECToR-2024", "T5-11B"])
+def test_maxmatch_counts_on_every_sentence(shared, monkeypatch, system, listed_nodes):
+    monkeypatch.setattr(counting, "MAX_LISTED_NODES", listed_nodes)
+    gold = read_corpus(shared / "data" / "conll14" / "official-2014.combined.m2")
+    hypotheses = read_hypotheses(shared / "data" / "conll14" / "systems" / f"{system}.txt", len(gold))
+    official = rows(shared / "golden" / "m2" / f"{system}.per_sentence.tsv")[1:]
+    ours = []
+    for line, (record, text) in enumerate(zip(gold, hypotheses.texts, strict=True), 1):
+        edits = counting.gold_edits(record_block(record))
+        counts = [
+            one.counts for one in counting.sentence_matches(record.source.split(), text.split(), [*edits.values()])
+        ]
+        ours += [[line, annotator, tp, tp + fp, tp + fn] for annotator, (tp, fp, fn) in zip(edits, counts, strict=True)]
+    assert ours == [list(map(int, row[:2] + row[3:6])) for row in official]
+    score = Scorer(gold, "conll14").score(hypotheses)
+    assert [row["reference"] for row in score.sentences] == [int(row[1]) for row in official if row[2] == "1"]
+    (totals,) = (row for row in rows(shared / "golden" / "m2" / "conll14_scores.tsv") if row[0] == system)
+    assert [score.values[key] for key in ("precision", "recall", "f")] == list(map(float, totals[4:]))
+
+
+@pytest.mark.parametrize(
+    ("case", "recall"), [("rewritten30", 1), ("repetitive30", 1), ("rewritten60", 0), ("repetitive60", None)]
+)
+def test_cases_that_are_slow_officially(shared, case, recall):
+    folder = shared / "golden" / "m2" / "slow_cases"
+    scorer = Scorer(read_corpus(folder / f"gold{case[-2:]}.m2"), "m2")
+    values = scorer.score(read_hypotheses(folder / f"{case}.txt", 1)).values
+    assert values["fp"] > 0
+    assert recall is None or (values["precision"], values["recall"]) == (0, recall)
+
+
+words = st.lists(st.sampled_from("abcde"), max_size=8)
+
+
+@given(words, words, st.data())
+def test_both_path_searches_reach_the_hypothesis_with_as_many_matches(source, hypothesis, data):
+    gold, at = [], 0
+    while (start := at + data.draw(st.integers(0, 3))) < len(source):
+        end = min(len(source), start + data.draw(st.integers(0, 2)))
+        correction = data.draw(st.lists(st.sampled_from("abcde"), max_size=2))
+        gold += [GoldEdit(start, end, (" ".join(correction),))] * (correction != source[start:end])
+        at = end + 1
+    lattice = Lattice(source, hypothesis)
+    found = [search.best_edits(lattice, [gold])[0] for search in (listed, swept)]
+    for arcs in found:
+        tokens = list(source)
+        for (start, first), (end, last) in reversed(arcs):
+            tokens[start:end] = hypothesis[first:last]
+        assert tokens == hypothesis
+    assert len(counting.match(lattice, found[0], gold).made) == len(counting.match(lattice, found[1], gold).made)
+
+
+def test_gleu_on_jfleg(shared):
+    data = shared / "data" / "jfleg"
+    for python, split, system, references, official in rows(shared / "golden" / "gleu" / "jfleg_scores.tsv"):
+        gold = read_gold([f"{data}/{split}.ref{n}" for n in range(int(references[3]), 4)], f"{data}/{split}.src")
+        scorer = Scorer(gold, Settings("gleu", draw=f"python{python[-1]}"))
+        score = scorer.score(read_hypotheses(data / f"{split}.{system}", len(gold)))
+        assert [score.values["gleu"], score.values["deviation"]] == list(map(float, ast.literal_eval(official)[0][:2]))
+        if (python, split, system) == ("py2", "dev", "spellchecked.src"):
+            text = (shared / "golden" / "gleu" / "dev.spellchecked.sentence_level.txt").read_text().splitlines()[1]
+            assert [row["gleu"] for row in score.sentences] == [float(row[0]) for row in ast.literal_eval(text)]
+
+
+def test_errant_comparison(shared):
+    modes = {"-cs": "correction", "-cse": "typed-correction", "-ds": "span-detection", "-dt": "token-detection"}
+    for hypothesis, reference, mode, *official in rows(shared / "golden" / "span" / "errant_compare.tsv")[1:]:
+        scorer = Scorer(read_corpus(shared / "data" / reference), Settings("errant", mode=modes[mode]))
+        score = scorer.score(read_hypotheses(shared / "data" / hypothesis, 1312))
+        assert list(score.values.values())[:6] == list(map(float, official))
+        assert sum(counts.fn for counts in score.types.values()) == score.values["fn"]
+
+
+@pytest.fixture
+def errant():
+    if not (find_spec("errant") and find_spec("en_core_web_sm")):
+        unavailable("needs the errant extra and spaCy's English model")
+
+
+def test_errant_extraction(errant):
+    scorer = Scorer([Record("1", "He go to school by the bus .", ("He goes to school by bus .",))], "errant")
+    assert scorer.score(["He goes to school by the bus ."]).types == {"R:VERB:SVA": (1, 0, 0), "U:DET": (0, 0, 1)}
+
+
+def test_errant_extraction_equals_the_official_command(shared, errant, tmp_path, monkeypatch):
+    from errant.commands import parallel_to_m2
+
+    for name in ("src", "ref0", "ref1"):
+        lines = (shared / "data" / "jfleg" / f"dev.{name}").read_text().splitlines(keepends=True)
+        (tmp_path / name).write_text("".join(lines[:30]))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["errant_parallel", "-orig", "src", "-cor", "ref0", "ref1", "-out", "official"])
+    parallel_to_m2.main()
+    ours = Scorer(read_gold(["ref0", "ref1"], "src"), "bea").metric.gold_blocks
+    assert format_m2(ours) == (tmp_path / "official").read_text()
+
+
+def test_maxmatch_counts_the_gold_edits_of_each_type(shared):
+    gold = read_corpus(shared / "data" / "conll14" / "official-2014.combined.m2")
+    score = Scorer(gold, "conll14").score(read_hypotheses(shared / "data/conll14/systems/T5-11B.txt", len(gold)))
+    tp, _, fn = map(sum, zip(*score.types.values(), strict=True))
+    assert (tp, fn) == (score.values["tp"], score.values["fn"])
+    assert score.types["SVA"].ratios(1)[1] > 2 * score.types["Wci"].ratios(1)[1] > 0

@@ -1,0 +1,132 @@
+"""Guided search, against fairseq's generator."""
+
+import pytest
+import torch
+from building import batch, build
+from commands import fairseq, train
+from fairseq import checkpoint_utils
+from searching import assert_same, decode
+
+from fairseq_multiref.decoding.guided import Search
+from fairseq_multiref.network.tree.stepper import Stepper
+
+
+def load(checkpoint):
+    models, _, task = checkpoint_utils.load_model_ensemble_and_task([str(checkpoint)])
+    task.load_dataset("valid")
+    return task, [models[0].eval()], batch(task, range(40), "valid")
+
+
+def untrained(data, name, members=1):
+    """Models that copy nothing. Their weights are widened, so that choices are not near ties."""
+    task = build(data, model=name)[0]
+    task.vocabulary.bos, task.references = name == "bart", None
+    task.load_dataset("valid")
+    models = [build(data, model=name)[1].eval() for _ in range(members)]
+    torch.manual_seed(1)
+    for weight in (weight for model in models for weight in model.parameters() if weight.dim() > 1):
+        torch.nn.init.normal_(weight, std=0.4)
+    return task, models, batch(task, range(8), "valid")
+
+
+OPTIONS = [
+    {},
+    {"temperature": 0.7, "lenpen": 2.0, "unkpen": -3.0},
+    {"max_len_b": 4, "max_len_a": 0.0, "unnormalized": True},
+    {"min_len": 12},
+]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("name", ["trained", "transformer", "pre-norm", "bart", "ensemble"])
+def test_greedy_with_drafts_equals_stock_greedy(toy_model, english, name, options):
+    setting = (
+        load(toy_model)
+        if name == "trained"
+        else untrained(english, "bart", 2)
+        if name == "ensemble"
+        else untrained(english, name)
+    )
+    assert_same(decode(*setting, "beam", beam=1, **options), decode(*setting, "stock", beam=1, **options))
+
+
+def test_a_prefix_is_followed(toy_model):
+    task, models, sample = load(toy_model)
+    prefix = sample["target"].flip(0)[:, :2]
+    assert_same(*(decode(task, models, sample, search, prefix, beam=1) for search in ("beam", "stock")))
+
+
+def test_guided_search_finds_beam_searchs_output_in_few_passes(toy_model, monkeypatch):
+    setting, passes, extend = load(toy_model), [], Stepper.extend
+    monkeypatch.setattr(
+        Stepper, "extend", lambda self, rows, *more: passes.append(len(rows)) or extend(self, rows, *more)
+    )
+    assert_same(decode(*setting, "guided", beam=12), decode(*setting, "stock", beam=12))
+    assert sum(passes) < 4 * 40
+
+
+@pytest.mark.parametrize("name", ["trained", "bart"])
+def test_nbest_lists_are_full_distinct_ordered_and_truly_scored(toy_model, english, name):
+    task, models, sample = load(toy_model) if name == "trained" else untrained(english, name)
+    for source, best in zip(
+        sample["net_input"]["src_tokens"], decode(task, models, sample, "guided", beam=6, nbest=5), strict=True
+    ):
+        assert len({tuple(one["tokens"].tolist()) for one in best}) == len(best) >= 5
+        assert [one["score"] for one in best] == sorted((one["score"] for one in best), reverse=True)
+        for one in best:
+            lprobs = models[0](source[None], None, one["tokens"].roll(1)[None])[0][0].log_softmax(1)
+            expected = lprobs.gather(1, one["tokens"][:, None])[:, 0]
+            torch.testing.assert_close(
+                (one["positional_scores"], one["score"]), (expected, expected.mean()), atol=2e-3, rtol=1e-4
+            )
+
+
+def test_a_model_that_copies_nothing_costs_no_more_positions_than_beam_search(english, monkeypatch):
+    task, models, sample = untrained(english, "transformer")
+    sizes, extend = [], Stepper.extend
+    monkeypatch.setattr(
+        Stepper,
+        "extend",
+        lambda self, rows, *more: sizes.extend(len(row.tokens) for row in rows) or extend(self, rows, *more),
+    )
+    decode(task, models, sample, "guided", beam=5)
+    assert sum(sizes) <= 1.1 * 5 * (2 * sample["net_input"]["src_lengths"] + 21).sum()
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
+def test_through_the_commands(toy, toy_model, precision):
+    if precision == "int8" and not torch.cpu._is_vnni_supported():
+        pytest.skip("needs a processor with VNNI")
+    flags = ["--path", f"{toy_model}:{toy_model}", "--search", "guided", "--precision", precision, "--cpu"]
+    stored = fairseq("generate", toy, *flags)
+    assert stored.lines("D") == fairseq("generate", toy, "--path", toy_model).lines("D")
+    typed = fairseq("interactive", toy, *flags, "--nbest", 3, stdin="\n".join(stored.lines("S")[:5]))
+    assert typed.lines("D")[::3] == stored.lines("D")[:5]
+
+
+def test_in_validation(toy, toy_model, tmp_path):
+    flags = ["--finetune-from-model", toy_model, "--max-update", 1, "--lr", 1e-9, "--eval-metric", "gleu"]
+    for search in ("beam", "guided"):
+        train(toy, tmp_path / search, *flags, "--search", search)
+    assert (tmp_path / "beam" / "valid.1.txt").read_text() == (tmp_path / "guided" / "valid.1.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "phrase"),
+    [("--search guided --no-repeat-ngram-size 3", "doesn't support"), ("--precision int8", "int8 needs")],
+)
+def test_refusals(toy, toy_model, flags, phrase):
+    fairseq("generate", toy, "--path", toy_model, *flags.split(), check=False).refuses(phrase)
+
+
+def test_a_dropped_branch_can_be_finished_with_the_best_outputs_ending():
+    search = Search([2, *range(10, 20)], eos=2, limit=20, beam=4, nbest=1, bound=1.2, by_mean=True)
+    while proposals := search.propose():
+        for trunk, draft in proposals:  # a model that copies, but gives 99 some chance as the third token
+            steps = range(len(trunk.tokens) - 1, len(trunk.tokens) + len(draft))
+            choices = [([-0.1, -1.0 if step == 2 else -9], [10 + step if step < 10 else 2, 99]) for step in steps]
+            search.absorb(trunk, draft, 0, choices)
+    (best,) = search.finished
+    (other,) = search.rejoined(best)
+    assert best.tokens == [2, *range(10, 20), 2] and other.tokens == [2, 10, 11, 99, *range(13, 20), 2]
+    assert other.scores == [-0.1, -0.1, -1.0, *[-0.1] * 8]
