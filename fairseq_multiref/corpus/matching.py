@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..text.sentences import compared_sentences, is_short
 from .cognates import THRESHOLD, CognateIndex, NormalForm, compared_form
 from .progress import progress
 from .records import Record
-from .sentences import compared_sentences, is_short
 
 
 class Match(NamedTuple):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import regex
 
 from ..text.distance import edit_rate, units
+from ..text.sentences import compared_sentences, is_short
 from ..text.simplifying import to_mainland, to_simplified
 from .records import Record
-from .sentences import compared_sentences, is_short
 
 MOST_RATIO = 1.5
 
