@@ -25,6 +25,8 @@ _FIELDS = {
     "model": (3, 3),
     "corpus": (2, 2),
     "lm": (1, 1),
+    "checkpoint": (3, 4),
+    "language": (1, 1),
     "paper": (3, 3),
     "leakage": (3, math.inf),
 }
