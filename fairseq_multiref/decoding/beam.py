@@ -7,7 +7,7 @@ import torch
 from fairseq.search import BeamSearch
 from torch import Tensor
 
-from ..models import AnchoredBert
+from ..network.anchored.model import AnchoredBert
 
 # An output may have this many tokens, unless the user sets --max-len-a or --max-len-b.
 MAX_LEN_A, MAX_LEN_B = 2.0, 20

@@ -22,7 +22,7 @@ _BLOCK = 128
 
 
 @dataclass(frozen=True)
-class Options:
+class SearchOptions:
     """All but `max_regret` and `rejoined` mean what they do to fairseq-generate.
 
     With `rejoined`, the outputs end with the branches that the search dropped, whose later scores are the best one's.
@@ -41,6 +41,9 @@ class Options:
     temperature: float = 1.0
 
 
+Options = SearchOptions
+
+
 def top_choices(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """`scores.topk(k)`. That is slow over a vocabulary, so look only in the k blocks with the largest maxima."""
     rows, size = scores.shape
@@ -56,7 +59,9 @@ def top_choices(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
 class GuidedGenerator:
     """With a beam of 1 this is greedy search. It copies the weights, so make a new one after they change."""
 
-    def __init__(self, models: Sequence[Any], vocabulary: Vocabulary, dtype: torch.dtype, options: Options) -> None:
+    def __init__(
+        self, models: Sequence[Any], vocabulary: Vocabulary, dtype: torch.dtype, options: SearchOptions
+    ) -> None:
         self.models, self.options, self.linear = models, options, Frozen(dtype)
         for model in models:
             model.eval()
