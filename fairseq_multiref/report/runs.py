@@ -27,6 +27,7 @@ _FIELDS = {
     "lm": (1, 1),
     "checkpoint": (3, 4),
     "language": (1, 1),
+    "split_sentences": (1, 1),
     "paper": (3, 3),
     "leakage": (3, math.inf),
 }

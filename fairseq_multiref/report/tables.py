@@ -57,7 +57,7 @@ def systems(part: Part, name: str) -> Rows:
         values = [score.values for score in own]
         row = {title: _spread([one[key] for one in values]) for key, title in PERCENTAGES.items() if key in values[0]}
         row["edit rate"] = f"{_means(values)['edit_rate']:.3f}"
-        rows[system] = {"seeds": str(len(own))} | row | {"p": f"{test['p']:.3f}" if test["p"] else ""}
+        rows[system] = {"seeds": str(len(own))} | row | {"p": f"{test.p:.3f}" if test.p else ""}
     return _with_paper(rows, part, name, "system")
 
 

@@ -2,8 +2,18 @@
 
 from .gold import read_gold
 from .hypotheses import read_hypotheses
-from .metric import Score
 from .scorer import Scorer
+from .scores import Counts, EditScore, GleuScore, Score
 from .settings import PRESETS, Settings
 
-__all__ = ["PRESETS", "Score", "Scorer", "Settings", "read_gold", "read_hypotheses"]
+__all__ = [
+    "PRESETS",
+    "Counts",
+    "EditScore",
+    "GleuScore",
+    "Score",
+    "Scorer",
+    "Settings",
+    "read_gold",
+    "read_hypotheses",
+]

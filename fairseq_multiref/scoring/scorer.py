@@ -1,7 +1,6 @@
-"""The way in to every metric."""
+"""`Scorer`, which checks a system's output against the gold and scores it with any metric."""
 
-import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..corpus import Record
 from ..errors import InputError
@@ -9,44 +8,88 @@ from ..text.distance import edit_rate
 from ..text.language import is_chinese
 from .checks import check_alignment, check_tokenization
 from .hypotheses import Hypotheses
-from .metric import Metric, Refuse, Score, refusal
+from .metric import Metric, Refuse, refusal
+from .scores import Score
 from .settings import PRESETS, Settings
 from .signature import signature
 from .spans import SpanMetric
 
-# Imported when used: each metric's libraries take a good part of its running time to load.
-_METRICS = {"cherrant": "cherrant.Cherrant", "m2": "maxmatch.MaxMatch", "errant": "errant.Errant", "gleu": "gleu.Gleu"}
+
+def _cherrant(gold: Sequence[Record], settings: Settings) -> Metric:
+    from .cherrant import Cherrant
+
+    return Cherrant(gold, settings)
+
+
+def _maxmatch(gold: Sequence[Record], settings: Settings) -> Metric:
+    from .maxmatch import MaxMatch
+
+    return MaxMatch(gold, settings)
+
+
+def _errant(gold: Sequence[Record], settings: Settings) -> Metric:
+    from .errant import Errant
+
+    return Errant(gold, settings)
+
+
+def _gleu(gold: Sequence[Record], settings: Settings) -> Metric:
+    from .gleu import Gleu
+
+    return Gleu(gold, settings)
+
+
+# Each metric is imported only when it is used: loading its libraries is a good part of its running time.
+METRICS: dict[str, Callable[[Sequence[Record], Settings], Metric]] = {
+    "cherrant": _cherrant,
+    "m2": _maxmatch,
+    "errant": _errant,
+    "gleu": _gleu,
+}
 
 
 class Scorer:
-    """Scores any number of systems against one gold set. `settings` may be a metric's or a preset's name."""
+    """Scores any number of systems against one gold set.
 
-    def __init__(self, gold: Sequence[Record], settings: Settings | str, name: str = "the gold") -> None:
+    Args:
+        gold: the sources with their references, as `read_gold` gives them.
+        settings: `Settings`, or the name of a preset or of a metric.
+        name: what error messages call the gold.
+        language: "zh", "en", or "auto" to go by the sources. Edit rates count characters in Chinese, and else words.
+    """
+
+    def __init__(
+        self, gold: Sequence[Record], settings: Settings | str, name: str = "the gold", language: str = "auto"
+    ) -> None:
         if isinstance(settings, str):
             settings = PRESETS.get(settings) or Settings(settings)
-        if bare := [number for number, record in enumerate(gold, 1) if not record.references]:
-            raise InputError(f"{name}: sentence {bare[0]} has no reference")
+        for number, record in enumerate(gold, 1):
+            if not record.references:
+                raise InputError(f"{name}: sentence {number} has no reference")
         self.sources = [record.source for record in gold]
-        self.chinese = is_chinese(self.sources)
-        if settings.metric == "cherrant" and not self.chinese:
-            raise InputError(f"cherrant scores Chinese, and {name} is not Chinese")
-        if settings.metric in ("gleu", "errant") and self.chinese and not any(" " in text for text in self.sources[:9]):
-            raise InputError(f"{settings.metric} splits on spaces, and {name} has none; use cherrant")
-        module, kind = _METRICS[settings.metric].split(".")
-        self.metric: Metric = getattr(importlib.import_module(f".{module}", __package__), kind)(gold, settings)
+        self.chinese = is_chinese(self.sources, language)
+        self._check_language(settings.metric, name)
+        self.metric = METRICS[settings.metric](gold, settings)
         self.signature = signature(gold, settings)
 
+    def _check_language(self, metric: str, name: str) -> None:
+        if metric == "cherrant" and not self.chinese:
+            raise InputError(f"cherrant scores Chinese, and {name} is not Chinese; if it is, give --language zh")
+        has_spaces = any(" " in source for source in self.sources[:9])
+        if metric in ("gleu", "errant") and self.chinese and not has_spaces:
+            raise InputError(f"{metric} splits on spaces, and {name} has none; use cherrant")
+
     def score(self, hypotheses: Hypotheses | Sequence[str]) -> Score:
-        """Raises InputError if the hypotheses don't belong to the gold, or one is beyond the metric's limits."""
+        """Scores a list of sentences in the gold's order, or what `read_hypotheses` read.
+
+        Raises InputError if the hypotheses don't belong to the gold, or one is past the metric's limits.
+        """
         if not isinstance(hypotheses, Hypotheses):
             places = [f"hypothesis {number}" for number in range(1, len(hypotheses) + 1)]
             hypotheses = Hypotheses("the list", list(hypotheses), places)
         check_alignment(hypotheses, self.sources)
         if hypotheses.blocks and isinstance(self.metric, SpanMetric):
-            for place, block, gold in zip(hypotheses.places, hypotheses.blocks, self.metric.gold_blocks, strict=True):
-                if block.tokens != gold.tokens:
-                    raise InputError(f"{place}: the source is tokenized otherwise than the gold's")
-            return self._finish(self.metric.compare(hypotheses.blocks), hypotheses.texts)
+            return self._score_given_edits(self.metric, hypotheses)
         annotators = {edit.annotator for block in hypotheses.blocks for edit in block.annotations}
         if len(annotators) > 1:
             raise InputError(f"{hypotheses.name}: holds the edits of {len(annotators)} annotators, not of one system")
@@ -55,11 +98,23 @@ class Scorer:
         return self.score_unchecked(hypotheses.texts, refusal(hypotheses.places))
 
     def score_unchecked(self, texts: Sequence[str], refuse: Refuse) -> Score:
-        """For outputs that are known to be in the gold's order, however poor they are."""
-        return self._finish(self.metric.score(texts, refuse), texts)
+        """Scores outputs that are known to be in the gold's order, however poor they are.
 
-    def _finish(self, score: Score, texts: Sequence[str]) -> Score:
+        `refuse(index, cause)` is called for an output past the metric's limits, which then counts as unchanged.
+        """
+        return self._complete(self.metric.score(texts, refuse), texts)
+
+    def _score_given_edits(self, metric: SpanMetric, hypotheses: Hypotheses) -> Score:
+        """Hypotheses from an M2 file are scored by the edits that it lists."""
+        for place, block, gold_block in zip(hypotheses.places, hypotheses.blocks, metric.gold_blocks, strict=True):
+            if block.tokens != gold_block.tokens:
+                raise InputError(f"{place}: the source is tokenized otherwise than the gold's")
+        return self._complete(metric.compare(hypotheses.blocks), hypotheses.texts)
+
+    def _complete(self, score: Score, texts: Sequence[str]) -> Score:
+        """Fills in the attributes that don't depend on the metric."""
         rates = [edit_rate(source, text, self.chinese) for source, text in zip(self.sources, texts, strict=True)]
-        score.values["edit_rate"] = round(sum(rates) / len(rates), 4)
+        score.edit_rate = round(sum(rates) / len(rates), 4)
+        score.hypotheses = list(texts)
         score.signature = self.signature
         return score

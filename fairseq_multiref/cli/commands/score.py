@@ -1,24 +1,26 @@
 """Score hypotheses as the official scorers do."""
 
 import argparse
-import dataclasses
 import gc
 import json
+import logging
 import os
 from pathlib import Path
-from typing import Any
 
 from ...corpus.m2 import format_m2
 from ...errors import InputError
 from ...files import refuse_overwriting, write_text
-from ...scoring import PRESETS, Score, Scorer, Settings, read_gold, read_hypotheses
+from ...report.figures import Figures, table_row
+from ...scoring import EditScore, Score, Scorer, read_hypotheses
 from ...scoring.hypotheses import FORMATS
 from ...scoring.settings import CHOICES
 from ...scoring.spans import SpanMetric, types_by
-from .. import options
+from .. import scoring_options
 from ..tables import print_table
 
-_HELP = {
+logger = logging.getLogger(__name__)
+
+_SETTING_HELP = {
     "mode": "cherrant, errant: what must agree for an edit to count",
     "tokens": "cherrant: NaSGEC uses BERT's word pieces",
     "punctuation": "cherrant: remove the marks that FCGEC lists",
@@ -29,14 +31,7 @@ _HELP = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--metric", choices=CHOICES["metric"])
-    parser.add_argument(
-        "--preset", choices=PRESETS, type=lambda name: name.lower().replace("-", ""), help="a benchmark's protocol"
-    )
-    parser.add_argument(
-        "--gold", nargs="+", required=True, metavar="FILE", help="a corpus, or reference files with --source"
-    )
-    parser.add_argument("--source", metavar="FILE")
+    scoring_options.add_gold(parser)
     parser.add_argument(
         "--hyp", nargs="+", action="extend", default=[], metavar="FILE", help="several are tested against the first"
     )
@@ -44,98 +39,97 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hyp-field", metavar="FIELD", help="the hypotheses' JSON key, or their column's name or number from 1"
     )
-    options.add_reading(parser)
     settings = parser.add_argument_group("settings")
     settings.add_argument("--beta", type=float, help="the weight of recall in F (default 0.5)")
-    for name, text in _HELP.items():
+    for name, text in _SETTING_HELP.items():
         settings.add_argument("--" + name.replace("_", "-"), choices=CHOICES[name], help=text)
     settings.add_argument("--max-references", type=int, metavar="K", help="cherrant, errant: use only the first K")
     settings.add_argument("--only-references", type=int, metavar="K", help="cherrant, errant: only sentences with K")
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="scores from 0 to 1; a list for several hypothesis files")
     output.add_argument(
-        "--by-type", nargs="?", const="full", choices=["operation", "category", "full"], help="cherrant, errant"
+        "--by-type",
+        nargs="?",
+        const="full",
+        choices=["operation", "category", "full"],
+        help="cherrant, errant: also score each type of edit",
     )
-    output.add_argument("--per-sentence", action="store_true")
+    output.add_argument("--per-sentence", action="store_true", help="also score each sentence")
     output.add_argument("--write-m2", type=Path, metavar="FILE", help="the extracted edits of the hypotheses")
-    output.add_argument("--write-gold-m2", type=Path, metavar="FILE", help="those of the references")
+    output.add_argument("--write-gold-m2", type=Path, metavar="FILE", help="the extracted edits of the references")
 
 
-def _settings(args: argparse.Namespace) -> Settings:
-    given = {field.name: getattr(args, field.name) for field in dataclasses.fields(Settings)}
-    given = {name: value for name, value in given.items() if value is not None}
-    if not args.preset:
-        if not args.metric:
-            raise InputError("give --metric or --preset")
-        return Settings(**given)
-    if args.metric not in (None, PRESETS[args.preset].metric):
-        raise InputError(f"--preset {args.preset} is scored with {PRESETS[args.preset].metric}, not {args.metric}")
-    return dataclasses.replace(PRESETS[args.preset], **given)
+def _check_files(args: argparse.Namespace) -> None:
+    if not args.hyp and not args.write_gold_m2:
+        raise InputError("give --hyp")
+    if args.write_m2 and len(args.hyp) != 1:
+        raise InputError("give --hyp; with --write-m2, exactly one file")
+    refuse_overwriting([*args.gold, *args.hyp, args.source], [args.write_m2, args.write_gold_m2])
 
 
-def _report(score: Score, args: argparse.Namespace, beta: float) -> dict[str, Any]:
-    report: dict[str, Any] = score.values | {"signature": score.signature}
-    if args.by_type:
-        report["types"] = {kind: counts.values(beta) for kind, counts in types_by(score.types, args.by_type).items()}
-    if args.per_sentence:
-        report["sentences"] = score.sentences
-    return report
+def _figures_by_type(score: Score, level: str, beta: float) -> dict[str, dict[str, float]]:
+    return {name: counts.values(beta) for name, counts in types_by(score.types, level).items()}
 
 
-def _print(reports: list[dict[str, Any]], beta: float) -> None:
-    names = {"tp": "TP", "fp": "FP", "fn": "FN", "precision": "P", "recall": "R", "f": f"F{beta:g}", "gleu": "GLEU"}
-    names |= {"edit_rate": "edit rate", "low": "95% from", "high": "to"}
+def _significance(scorer: Scorer, scores: list[Score]) -> list[Figures]:
+    """Each system's interval and p-value, if there are several systems."""
+    if len(scores) == 1:
+        return [{}]
+    from ...scoring.significance import bootstrap  # numpy is slow to import
 
-    def shown(row: dict[str, Any]) -> dict[str, str]:
-        texts = {
-            key: "" if value is None else str(value)
-            for key, value in row.items()
-            if key not in ("signature", "types", "sentences")
-        }
-        texts |= {
-            key: f"{100 * row[key]:.2f}"
-            for key in row.keys() & {"precision", "recall", "f", "gleu", "deviation", "low", "high"}
-        }
-        return {names.get(key, key): text for key, text in texts.items()}
+    return [result._asdict() for result in bootstrap(scorer.metric, scores)]
 
-    for report in reports:
-        details = [[{"sentence": number} | row for number, row in enumerate(report.get("sentences", ()), 1)]]
-        details += [[{"type": kind} | row for kind, row in report.get("types", {}).items()]]
-        for rows in filter(None, details):
-            print(report["hypothesis"])
-            print_table(list(map(shown, rows)))
+
+def _print_json(args: argparse.Namespace, scores: list[Score], tests: list[Figures], beta: float) -> None:
+    results = []
+    for name, score, test in zip(args.hyp, scores, tests, strict=True):
+        result = {"hypothesis": name, **score.values, "signature": score.signature}
+        if args.by_type:
+            result["types"] = _figures_by_type(score, args.by_type, beta)
+        if args.per_sentence:
+            result["sentences"] = score.sentences
+        results.append({**result, **test})
+    print(json.dumps(results if len(results) > 1 else results[0], ensure_ascii=False))
+
+
+def _print_tables(args: argparse.Namespace, scores: list[Score], tests: list[Figures], beta: float) -> None:
+    def print_details(name: str, rows: list[Figures]) -> None:
+        if rows:
+            print(name)
+            print_table([table_row(row, beta) for row in rows])
             print()
-    print_table(list(map(shown, reports)))
-    print(reports[0]["signature"])
+
+    totals = []
+    for name, score, test in zip(args.hyp, scores, tests, strict=True):
+        if args.per_sentence:
+            print_details(name, [{"sentence": number, **row} for number, row in enumerate(score.sentences, 1)])
+        if args.by_type:
+            by_type = _figures_by_type(score, args.by_type, beta)
+            print_details(name, [{"type": edit_type, **row} for edit_type, row in by_type.items()])
+        totals.append(table_row({"hypothesis": name, **score.values, **test}, beta))
+    print_table(totals)
+    print(scores[0].signature)
 
 
 def run(args: argparse.Namespace) -> None:
     gc.disable()  # scoring makes millions of small objects, and no cycles
     os.environ["PYPINYIN_NO_PHRASES"] = "1"  # ChERRANT reads single characters, and the phrases are slow to load
-    settings = _settings(args)
-    if (not args.hyp and not args.write_gold_m2) or (args.write_m2 and len(args.hyp) != 1):
-        raise InputError("give --hyp; with --write-m2, exactly one file")
-    refuse_overwriting([*args.gold, *args.hyp, args.source], [args.write_m2, args.write_gold_m2])
-    gold = read_gold(args.gold, args.source, args.format, args.encoding, options.fields(args))
-    scorer = Scorer(gold, settings, name=", ".join(args.gold))
+    _check_files(args)
+    scorer = scoring_options.make_scorer(args)
     if isinstance(scorer.metric, SpanMetric):
         if args.write_gold_m2:
             write_text(args.write_gold_m2, format_m2(scorer.metric.gold_blocks))
     elif args.by_type or args.write_m2 or args.write_gold_m2:
         raise InputError("--by-type, --write-m2 and --write-gold-m2 need cherrant or errant")
+    if not args.hyp:
+        return
 
-    outputs = (read_hypotheses(name, len(gold), args.hyp_format, args.encoding, args.hyp_field) for name in args.hyp)
-    scores = list(map(scorer.score, outputs))
+    scores = []
+    for name in args.hyp:
+        hypotheses = read_hypotheses(name, len(scorer.sources), args.hyp_format, args.encoding, args.hyp_field)
+        scores.append(scorer.score(hypotheses))
     if args.write_m2:
+        assert isinstance(scores[0], EditScore)
         write_text(args.write_m2, format_m2(scores[0].blocks))
-    reports = [
-        {"hypothesis": name} | _report(score, args, settings.beta) for name, score in zip(args.hyp, scores, strict=True)
-    ]
-    if len(scores) > 1:
-        from ...scoring.significance import bootstrap
-
-        reports = [report | test for report, test in zip(reports, bootstrap(scorer.metric, scores), strict=True)]
-    if reports and args.json:
-        print(json.dumps(reports if len(reports) > 1 else reports[0], ensure_ascii=False))
-    elif reports:
-        _print(reports, settings.beta)
+    print_results = _print_json if args.json else _print_tables
+    print_results(args, scores, _significance(scorer, scores), scorer.metric.settings.beta)

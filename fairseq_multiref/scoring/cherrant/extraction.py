@@ -34,7 +34,7 @@ def _is_correct(record: Record) -> bool:
 
 
 class Cherrant(SpanMetric):
-    separator = ""
+    token_separator = ""
 
     def __init__(self, gold: Sequence[Record], settings: Settings) -> None:
         super().__init__(gold, settings)
@@ -48,11 +48,11 @@ class Cherrant(SpanMetric):
                         f"{settings.punctuation} has it; for words use --metric m2, or give the references as text"
                     )
 
-    def _skipped(self, record: Record, references: dict[int, list[Annotation]]) -> bool:
+    def _is_skipped(self, record: Record, references: dict[int, list[Annotation]]) -> bool:
         if self.settings.correct_sentences == "skip" and _is_correct(record):
             return True
         kinds = {edit.type for edits in references.values() for edit in edits}
-        return (len(references) == 1 and kinds == {"NA"}) or super()._skipped(record, references)
+        return (len(references) == 1 and kinds == {"NA"}) or super()._is_skipped(record, references)
 
     def extract(self, targets: Sequence[Sequence[str]], refuse: Refuse) -> list[Block]:
         tokens = [[tokenize(simplify(text), self.settings) for text in texts] for texts in targets]
