@@ -6,8 +6,10 @@ import io
 import logging
 import os
 import pkgutil
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import ModuleType
 
 from ..errors import InputError
 from . import commands
@@ -24,22 +26,36 @@ class _PrintVersion(argparse.Action):
         parser.exit()
 
 
-def _run(argv: Sequence[str] | None) -> None:
+def _load_commands() -> dict[str, ModuleType]:
+    """Each module of `commands` is a command: its docstring is the help, and it has `add_arguments` and `run`."""
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    return {name: importlib.import_module(f"{commands.__name__}.{name}") for name in names}
+
+
+def _build_parser(modules: Mapping[str, ModuleType]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="multiref", description="Tools for grammatical error correction.")
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(dest="command", required=True)
-    modules = {}
-    for _, name, _ in pkgutil.iter_modules(commands.__path__):
-        module = modules[name] = importlib.import_module(f"{commands.__name__}.{name}")
+    for name, module in modules.items():
         module.add_arguments(subparsers.add_parser(name, help=module.__doc__, description=module.__doc__))
-    args = parser.parse_args(argv)
+    return parser
+
+
+def _set_up_output() -> None:
+    """Messages go to standard error, and results to standard output."""
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_multiref").setLevel(logging.INFO)
     logging.raiseExceptions = False  # or a log file on a full disk prints a traceback for each message
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character is no reason to stop
+
+
+def _run(argv: Sequence[str] | None) -> None:
+    modules = _load_commands()
+    args = _build_parser(modules).parse_args(argv)
+    _set_up_output()
     modules[args.command].run(args)
-    sys.stdout.flush()  # here a failure is still reported as any other
+    sys.stdout.flush()  # if this fails now, and not at exit, it is reported like any other error
 
 
 def _flush_or_drop_output() -> None:
@@ -51,7 +67,7 @@ def _flush_or_drop_output() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs a command, and gives its exit status."""
+    """Runs a command, and gives its exit status. `argv` is its name and arguments, by default the program's own."""
     try:
         with exit_on_signals():
             _run(argv)
@@ -61,8 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         _flush_or_drop_output()
         if isinstance(error, BrokenPipeError):  # as after `| head`
-            return 141
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
-        print(f"error: {cause}", file=sys.stderr)
+            return 128 + signal.SIGPIPE
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
         return 1
     return 0

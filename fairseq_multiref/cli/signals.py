@@ -15,6 +15,8 @@ class Stopped(SystemExit):
 
 
 class _Handler:
+    """Raises `Stopped` on a signal, and remembers the signals that came."""
+
     def __init__(self) -> None:
         self.received: list[int] = []
 
@@ -41,6 +43,7 @@ def _start_worker() -> None:
 
 
 # Python forgets a handled signal that reaches a child just after its fork, and the parent would wait for it forever.
+# So signals are held during a fork, until the child has its default handlers back.
 os.register_at_fork(before=_hold_signals, after_in_parent=_release_signals, after_in_child=_start_worker)
 
 
@@ -48,11 +51,10 @@ os.register_at_fork(before=_hold_signals, after_in_parent=_release_signals, afte
 def exit_on_signals() -> Iterator[None]:
     """Within the block, a signal unwinds the stack and exits with 128 plus its number, as shells expect."""
     handler = _Handler()
-    previous = {
-        number: signal.signal(number, handler)
-        for number in _SIGNALS
-        if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
-    }
+    previous = {}
+    for number in _SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # an ignored signal, as under nohup, stays ignored
+            previous[number] = signal.signal(number, handler)
     try:
         yield
     except Exception:

@@ -1,1 +1,1 @@
-"""Choosing among the outputs of all edit levels. This works on text, and nothing here imports torch."""
+"""Voting on edits, and choosing among the outputs of edit levels or of whole systems. Nothing here imports torch."""

@@ -1,4 +1,4 @@
-"""The paper's ways to choose a level. A chooser ranks texts, best first."""
+"""The ways of Hotate et al. (2019) to choose among the outputs of the edit levels."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,19 +7,25 @@ from ..errors import InputError
 from ..text.distance import units
 from .candidates import Proposals
 
+# Takes what the levels propose for a sentence, and gives texts to output, best first.
 Chooser = Callable[[Proposals], list[str]]
 
 
 def by_level(level: int) -> Chooser:
+    """The chooser that takes one level's candidates, and no others."""
     return lambda proposals: [candidate.text for candidate in proposals.candidates if candidate.level == level]
 
 
 def by_softmax(proposals: Proposals) -> list[str]:
+    """Ranks each level's best output by the correction model's own mean log-probability per token."""
     return [leader.text for leader in sorted(proposals.leaders, key=lambda leader: -leader.score)]
 
 
 def by_language_model(path: str | Path, chinese: bool) -> Chooser:
-    """By the mean log-probability per word, or character, under a KenLM model in ARPA or binary form."""
+    """The chooser that ranks each level's best output by its mean log-probability under a language model.
+
+    `path` is a KenLM model in ARPA or binary form. Its units are words, or characters if `chinese`.
+    """
     try:
         import kenlm
     except ImportError:

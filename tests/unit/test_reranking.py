@@ -1,23 +1,15 @@
-"""Choosers and their analysis, on text."""
+"""The consensus of edit levels, on text."""
 
-import json
 import math
+from collections import defaultdict
 
-import pytest
-from commands import run
+import Levenshtein
 from hypothesis import given
 from hypothesis import strategies as st
+from proposing import proposals
 
-from fairseq_multiref.combining.candidates import Candidate, Proposals
 from fairseq_multiref.combining.consensus import Consensus
-from fairseq_multiref.corpus.levels import Levels
-
-
-def proposals(source, *levels):
-    """Each level is a text, or texts with their probabilities."""
-    lists = ({level: 1} if isinstance(level, str) else level for level in levels)
-    rows = ((number, text, chance) for number, texts in enumerate(lists, 1) for text, chance in texts.items())
-    return Proposals(source, [Candidate(number, text, math.log(chance) / 4, 4) for number, text, chance in rows])
+from fairseq_multiref.text.edits import diff
 
 
 def test_consensus_may_be_a_text_that_no_level_wrote():
@@ -55,58 +47,36 @@ def test_consensus_has_only_words_that_were_proposed(source, texts, threshold):
     assert set(best.split()) <= set(" ".join([source, *texts]).split()) and set(others) == set(texts)
 
 
-GOLD = """S a b c d e
-A 0 1|||One|||A|||REQUIRED|||-NONE-|||0
-
-S f g h i j
-A 0 1|||One|||F|||REQUIRED|||-NONE-|||0
-A 4 5|||Two|||J|||REQUIRED|||-NONE-|||0
-"""
-ROWS = [
-    proposals("a b c d e", {"A b c d e": 0.5}, {"A b c d E": 0.6}),
-    proposals("f g h i j", {"F g h i j": 0.5}, {"F g h i J": 0.4}),
-]
-
-
-@pytest.fixture
-def analyse(tmp_path):
-    def analyse(lines, **options):
-        (tmp_path / "gold").write_text(GOLD)
-        (tmp_path / "all").write_text("\r\n\r\n".join(lines), encoding="utf-8-sig")
-        flags = ["--metric", "m2", "--gold", tmp_path / "gold", "--json"]
-        return run("multiref", "levels", tmp_path / "all", *flags, **options)
-
-    return analyse
-
-
-LINES = [row.to_json(key, Levels((0.2,), chinese=False)) for key, row in enumerate(ROWS)]
-
-
-def test_the_papers_table(analyse):
-    rows = json.loads(analyse(reversed(LINES)).out)["rows"]
-    found = {
-        name: [row.get(key) for key in ("tp", "fp", "fn", "edit_rate", "control_accuracy")]
-        for name, row in rows.items()
+def plain_consensus(source, levels, chinese, threshold):
+    """The rule of docs/levels.md, on lists of tokens, without the machinery that `multiref combine` shares."""
+    split, join = (list, "".join) if chinese else (str.split, " ".join)
+    tokens, votes = split(source), defaultdict(float)
+    for level in levels:
+        for text, chance in level.items():
+            new = split(text)
+            for start, end, new_start, new_end in diff(tokens, new):
+                share = chance**2 / math.fsum(other**2 for other in level.values()) / len(levels)
+                votes[start, end, tuple(new[new_start:new_end])] += share
+    support = {
+        (start, end, new): round(min(vote, 1) ** (1 - 0.8 * Levenshtein.ratio(join(tokens[start:end]), join(new))), 9)
+        for (start, end, new), vote in votes.items()
     }
-    del found["consensus"]
-    assert found == {
-        "level 1": [2, 0, 1, 0.2, 1],
-        "level 2": [3, 1, 0, 0.4, 1],
-        "softmax": [2, 1, 1, 0.3, None],
-        "gold": [3, 0, 0, 0.3, 1],
-        "oracle": [3, 0, 0, 0.3, None],
-    }
+    passed = []
+    for start, end, new in sorted(support, key=support.get, reverse=True):
+        if support[start, end, new] > threshold and all(end < other[0] or other[1] < start for other in passed):
+            passed.append((start, end, new))
+    for start, end, new in sorted(passed, reverse=True):
+        tokens[start:end] = new
+    return join(tokens)
 
 
-@pytest.mark.parametrize(
-    ("lines", "message"),
-    [
-        (LINES[1:], "no line with id 0"),
-        (LINES[:1], "has 1 sentences"),
-        ([LINES[0], LINES[1][:50]], "all:3: not a whole line"),
-        (LINES * 2, "all:5: sentence 0 is there twice"),
-        ([LINES[0].replace("a b c d e", "other"), LINES[1]], "the source is 'other'"),
-    ],
+WORDS = st.lists(st.sampled_from(["a", "an", "go", "goes", ","]), max_size=5).map(" ".join)
+
+
+@given(
+    WORDS, st.lists(st.lists(WORDS, min_size=1, max_size=2), min_size=2, max_size=3), st.booleans(), st.floats(0, 0.9)
 )
-def test_candidates_that_do_not_fit_are_refused(analyse, lines, message):
-    analyse(lines, check=False).refuses(message)
+def test_consensus_equals_the_plain_rule(source, lists, chinese, threshold):
+    levels = [{text: 1 / (number + rank + 2) for rank, text in enumerate(texts)} for number, texts in enumerate(lists)]
+    found = Consensus(chinese, threshold)(proposals(source, *levels))[0]
+    assert found == plain_consensus(source, levels, chinese, threshold)
