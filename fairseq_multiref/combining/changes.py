@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, product
 
 import Levenshtein
-import regex
 
 from ..text.edits import Difference, Edit, apply_edits, diff
 from ..text.language import HAN
@@ -22,18 +21,9 @@ SHORT_MOVE_WORDS = 4
 SHORT_MOVE_CHARACTERS = 8
 MAX_MOVE_EDITS = 10  # the other half of a move is looked for among this many following edits
 
-_SPACE_AT_PUNCTUATION = regex.compile(r" (?=[^\w ])|(?<=[^\w ]) ")
-
 
 def is_punctuation(text: str) -> bool:
     return not any(character.isalnum() for character in text)
-
-
-def _bare(source: TokenizedSource, text: str) -> str:
-    """Joined tokens, without the spaces that depend on the tokenizer."""
-    if isinstance(source, ChineseSource):
-        return text.replace(" ", "")
-    return _SPACE_AT_PUNCTUATION.sub("", text).rstrip()
 
 
 def _likeness(old: str, new: str) -> float:
@@ -122,7 +112,7 @@ def _changes(source: TokenizedSource, new: Sequence[str]) -> list[Change]:
         edit = Edit(
             source.offsets[part.start], source.offsets[part.end], source.join(new[part.new_start : part.new_end])
         )
-        if _bare(source, source.joined[edit.start : edit.end]) != _bare(source, edit.replacement):
+        if source.bare(source.joined[edit.start : edit.end]) != source.bare(edit.replacement):
             edits[part] = edit
     return [tuple(edits[part] for part in group) for group in _link_moves(source, new, list(edits))]
 
@@ -134,7 +124,7 @@ def find_changes(source: TokenizedSource, outputs: Sequence[Sequence[str]]) -> l
     """
 
     def effect(changes: Sequence[Change]) -> str:
-        return _bare(source, apply_edits(source.joined, edits_of(changes)))
+        return source.bare(apply_edits(source.joined, edits_of(changes)))
 
     first_with_effect: dict[str, Change] = {}
     ballots: dict[tuple[str, ...], list[Change]] = {}

@@ -28,6 +28,9 @@ _ESCAPES = {
     "-RSB-": "]",
 }
 _TREEBANK_QUOTES = ("``", "''")
+_MISSING_SPACE = regex.compile(r"[,;:!?]\p{L}|\.\p{Lu}\p{Ll}")
+# Any space beside punctuation, but for those whose lack is an error.
+_TOKENIZERS_SPACE = regex.compile(r"(?:[,;:!?] (?=\p{L})|\. (?=\p{Lu}\p{Ll}))(*SKIP)(*FAIL)| (?=[^\w ])|(?<=[^\w ]) ")
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u2060\ufeff]")
 # A character with its accents, or a space between Latin words. One between single letters comes from a tokenizer.
 _CHINESE_TOKEN = regex.compile(r"\S\p{M}*|(?<=[A-Za-z]{2}) (?=[A-Za-z])|(?<=[A-Za-z]) (?=[A-Za-z]{2})")
@@ -58,6 +61,10 @@ class TokenizedSource(ABC):
 
     @abstractmethod
     def _find_tokens(self, text: str) -> list[tuple[int, int]]: ...
+
+    @abstractmethod
+    def bare(self, joined: str) -> str:
+        """Joined tokens without the spaces that depend on the tokenizer, for comparing."""
 
     @abstractmethod
     def _text_edits(self, runs: Sequence[_Run]) -> list[Edit]:
@@ -104,6 +111,9 @@ class ChineseSource(TokenizedSource):
     def _find_tokens(self, text: str) -> list[tuple[int, int]]:
         return [match.span() for match in _CHINESE_TOKEN.finditer(text)]
 
+    def bare(self, joined: str) -> str:
+        return joined.replace(" ", "")
+
     def _text_edit(self, run: _Run) -> Edit:
         if run.start == run.end:
             place = self.spans[run.start - 1][1] if run.start > 0 else self.spans[0][0]
@@ -127,7 +137,17 @@ class EnglishSource(TokenizedSource):
         self.tokenized = tokenized
 
     def _find_tokens(self, text: str) -> list[tuple[int, int]]:
-        return english.token_spans(text)
+        """A mark that lacks its space is one token with the next word, so that adding the space is an edit."""
+        spans: list[tuple[int, int]] = []
+        for start, end in english.token_spans(text):
+            if spans and spans[-1] == (start - 1, start) and _MISSING_SPACE.match(text, start - 1):
+                spans[-1] = start - 1, end
+            else:
+                spans.append((start, end))
+        return spans
+
+    def bare(self, joined: str) -> str:
+        return _TOKENIZERS_SPACE.sub("", joined.rstrip())
 
     def _normalised(self, token: str) -> str:
         if token in _TREEBANK_QUOTES:
@@ -163,8 +183,9 @@ class EnglishSource(TokenizedSource):
             gaps[0] = before or " "
         if old and new and english.is_word(old[0]) and english.is_word(new[0]):
             gaps[0] = before
-        if old and new and english.is_word(old[-1]) and english.is_word(new[-1]) and after:
-            gaps[-1] = after
+        if old and new and english.is_word(old[-1]) and english.is_word(new[-1]):
+            word_follows = any(map(english.is_word, self.tokens[run.end : run.end + 1]))  # as "not" in "cannot"
+            gaps[-1] = " " if word_follows and not after else after
         if "’" in self.text:
             new = [token.replace("'", "’") for token in new]
         start = self.spans[run.start - 1][1] if run.start > 0 else self.spans[0][0]
