@@ -25,27 +25,39 @@ def _has_option(parser: ArgumentParser, option: str) -> bool:
     return option in parser._option_string_actions
 
 
+def _trains(parser: ArgumentParser) -> bool:
+    """Whether this is the parser of fairseq-train."""
+    return _has_option(parser, "--update-freq")
+
+
+def _decodes(parser: ArgumentParser) -> bool:
+    """Whether this is the parser of fairseq-generate or fairseq-interactive."""
+    return _has_option(parser, "--max-len-b")
+
+
 def _change_defaults(parser: ArgumentParser) -> None:
     # The task comes from the command line alone. fairseq-validate has no default, and crashes without one.
     if parser.get_default("task") in ("translation", None):
         parser.set_defaults(task="multiref")
     if parser.get_default("ddp_backend") == "pytorch_ddp":
         parser.set_defaults(ddp_backend="legacy_ddp")  # it can go on after running out of memory: see memory.py
-    if _has_option(parser, "--max-len-b"):
+    if _decodes(parser):
         parser.set_defaults(**dict.fromkeys(_LENGTH_LIMITS))  # None, to tell whether the user gave one
 
 
 def _add_plugin_help(parser: ArgumentParser) -> None:
     """fairseq prints --help before it has added the options of any task, criterion or model."""
-    parts = {"The multiref task": TASK_REGISTRY["multiref"]}
-    if _has_option(parser, "--update-freq"):
-        parts["--criterion multiref_avg, multiref_min, multiref_two_stage"] = CRITERION_REGISTRY["multiref_two_stage"]
-        parts["--lr-scheduler linear_over_epochs"] = LR_SCHEDULER_REGISTRY["linear_over_epochs"]
+    sections = {"The multiref task": TASK_REGISTRY["multiref"]}
+    if _trains(parser):
+        sections["--criterion multiref_avg, multiref_min, multiref_two_stage"] = CRITERION_REGISTRY[
+            "multiref_two_stage"
+        ]
+        sections["--lr-scheduler linear_over_epochs"] = LR_SCHEDULER_REGISTRY["linear_over_epochs"]
         for name, model in MODEL_REGISTRY.items():
             if model.__module__.startswith("fairseq_multiref."):
-                parts[f"The {name} model"] = model
-    for title, part in parts.items():
-        part.add_args(parser.add_argument_group(title, conflict_handler="resolve"))
+                sections[f"The {name} model"] = model
+    for title, registered_class in sections.items():
+        registered_class.add_args(parser.add_argument_group(title, conflict_handler="resolve"))
 
 
 def _use_autocast_for_bf16(args: Namespace) -> None:
@@ -56,6 +68,7 @@ def _use_autocast_for_bf16(args: Namespace) -> None:
 
 
 def _fill_length_limits(args: Namespace) -> None:
+    """Notes whether the user gave a limit on the output's length, and restores fairseq's defaults for the others."""
     args.length_limit_given = any(getattr(args, name) is not None for name in _LENGTH_LIMITS)
     for name in _LENGTH_LIMITS:
         if getattr(args, name) is None:
@@ -67,7 +80,8 @@ def _choose_shard(args: Namespace) -> None:
     if not 0 <= args.shard_id < args.num_shards:
         raise InputError(f"--shard-id must be at least 0 and below --num-shards, which is {args.num_shards}")
     if args.num_shards > 1:
-        if hasattr(args, "buffer_size"):
+        is_interactive = hasattr(args, "buffer_size")
+        if is_interactive:
             raise InputError("--num-shards is for fairseq-generate; split the input of fairseq-interactive instead")
         args.distributed_world_size, args.distributed_rank = args.num_shards, args.shard_id
         if args.results_path:
@@ -78,24 +92,29 @@ def _choose_shard(args: Namespace) -> None:
 
 
 def _parse_args(
-    original: Callable[..., Any], parser: ArgumentParser, input_args: list[str] | None = None, *rest: Any, **named: Any
+    original: Callable[..., Any],
+    parser: ArgumentParser,
+    input_args: list[str] | None = None,
+    *extra: Any,
+    **kwargs: Any,
 ) -> Any:
     words = sys.argv[1:] if input_args is None else input_args
     runs_model = _has_option(parser, "--max-tokens")  # unlike fairseq-preprocess
+    on_tpu = "--tpu" in words  # args.tpu can't tell, since fairseq also sets it for --bf16
     _change_defaults(parser)
     if runs_model and ("--help" in words or "-h" in words):
         _add_plugin_help(parser)
 
-    parsed = original(parser, input_args, *rest, **named)
-    args = parsed[0] if isinstance(parsed, tuple) else parsed
-    if runs_model and not getattr(args, "cpu", False) and "--tpu" not in words:
+    parsed = original(parser, input_args, *extra, **kwargs)
+    args = parsed[0] if isinstance(parsed, tuple) else parsed  # a tuple with parse_known=True
+    if runs_model and not getattr(args, "cpu", False) and not on_tpu:
         refuse_unusable_gpu()
-    if getattr(args, "bf16", False) and "--tpu" not in words:
+    if getattr(args, "bf16", False) and not on_tpu:
         _use_autocast_for_bf16(args)
-    if _has_option(parser, "--max-len-b"):
+    if _decodes(parser):
         _fill_length_limits(args)
         _choose_shard(args)
-    if _has_option(parser, "--update-freq") and under_torchrun():
+    if _trains(parser) and under_torchrun():
         join_torchrun(args, args.cpu)
     return parsed
 

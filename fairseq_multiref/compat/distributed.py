@@ -1,60 +1,56 @@
-"""Patches to fairseq's distributed training."""
+"""Patches to fairseq's distributed training.
+
+When an epoch's batches don't divide evenly among the processes, fairseq gives those that are short an empty batch, and
+runs a dummy batch in its place, whose gradients it ignores.
+"""
 
 import importlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from fairseq.distributed import utils
 from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
+from ..training.batch import Sample
 from .patching import wrap
 
-T = TypeVar("T")
 
-
-def as_forward(model: Any, run: Callable[[Any], T]) -> T:
-    """`run(bare model)`, as the model's forward pass: DDP only shares the gradients of what went through that."""
-    inner = model
-    while "module" in inner._modules:
-        inner = inner._modules["module"]
-    inner.forward = lambda _: run(inner)
-    try:
-        return model(None)
-    finally:
-        del inner.forward
-
-
-def _real_batches_last(
-    original: Callable[..., Any], trainer: Trainer, samples: list[Any], *rest: Any, **named: Any
+def _put_dummies_first(
+    original: Callable[..., Any], trainer: Trainer, samples: list[Sample], *args: Any, **kwargs: Any
 ) -> Any:
     """If an update's last batch is a dummy, fairseq zeroes the process's sample size but keeps its gradients."""
-    return original(trainer, sorted(samples, key=bool), *rest, **named)
+    dummies = [sample for sample in samples if not sample]
+    real = [sample for sample in samples if sample]
+    return original(trainer, dummies + real, *args, **kwargs)
 
 
-def _discount_dummy(original: Callable[..., Any], task: object, *rest: Any, **named: Any) -> Any:
-    """A dummy that is not last would be counted."""
-    loss, size, log = original(task, *rest, **named)
-    return (loss, 0, {key: value * 0 for key, value in log.items()}) if named.get("ignore_grad") else (loss, size, log)
+def _discount_dummy(original: Callable[..., Any], task: FairseqTask, *args: Any, **kwargs: Any) -> Any:
+    """fairseq would count a dummy that is not the last batch in the update's sample size and log."""
+    loss, sample_size, log = original(task, *args, **kwargs)
+    if kwargs.get("ignore_grad"):
+        return loss, 0, {key: value * 0 for key, value in log.items()}
+    return loss, sample_size, log
 
 
-def _ddp(original: Callable[..., Any], module: torch.nn.Module, **named: Any) -> Any:
-    """DDP refuses device ids for a model on the CPU."""
-    if next(module.parameters()).device.type == "cpu":
-        named |= {"device_ids": None, "output_device": None}
-    return original(module, **named)
+def _allow_ddp_on_cpu(original: Callable[..., Any], module: torch.nn.Module, **kwargs: Any) -> Any:
+    """fairseq always passes device ids, which DDP refuses for a model on the CPU."""
+    if next(module.parameters()).is_cpu:
+        kwargs |= {"device_ids": None, "output_device": None}
+    return original(module, **kwargs)
 
 
-def _broadcast(original: object, value: Any, source: int, group: Any, device: torch.device) -> Any:
-    """Resuming broadcasts a configuration with torch.load, which weights_only now refuses."""
-    box = [value]
-    torch.distributed.broadcast_object_list(box, source, group, device)
-    return box[0]
+def _broadcast_object(original: object, value: object, source_rank: int, group: Any, device: torch.device) -> object:
+    """On a resume, fairseq broadcasts its configuration by way of torch.load, which weights_only now refuses."""
+    objects = [value]
+    torch.distributed.broadcast_object_list(objects, source_rank, group, device)
+    return objects[0]
 
 
 def install() -> None:
-    wrap(Trainer, "train_step", _real_batches_last)
+    wrap(Trainer, "train_step", _put_dummies_first)
     wrap(FairseqTask, "train_step", _discount_dummy)
-    wrap(importlib.import_module("fairseq.models.distributed_fairseq_model"), "DistributedDataParallel", _ddp)
-    wrap(utils, "_broadcast_object_slow", _broadcast)
+    model_wrappers = importlib.import_module("fairseq.models.distributed_fairseq_model")
+    wrap(model_wrappers, "DistributedDataParallel", _allow_ddp_on_cpu)
+    wrap(utils, "_broadcast_object_slow", _broadcast_object)

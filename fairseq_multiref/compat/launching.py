@@ -1,10 +1,12 @@
 """Patches to how fairseq finds its processes and devices."""
 
 import os
+from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from fairseq.dataclass.configs import DistributedTrainingConfig, FairseqConfig
 from fairseq.distributed import utils
 
 from ..network.gpu import refuse_unusable_gpu
@@ -12,11 +14,15 @@ from .patching import command, wrap
 
 
 def under_torchrun() -> bool:
+    """Whether this is one of several processes that torchrun has started."""
     return int(os.environ.get("WORLD_SIZE", 1)) > 1 and "LOCAL_RANK" in os.environ
 
 
-def join_torchrun(settings: Any, cpu: bool) -> None:
-    """fairseq overlooks torchrun on a node with under two GPUs, where each process would train alone."""
+def join_torchrun(settings: Namespace | DistributedTrainingConfig, cpu: bool) -> None:
+    """Writes this process's place among torchrun's into `settings`. `cpu` says whether the user asked for the CPU.
+
+    fairseq overlooks torchrun on a node with fewer than two GPUs, where each process would then train alone.
+    """
     settings.distributed_init_method = "env://"
     settings.distributed_no_spawn = True
     settings.distributed_world_size = int(os.environ["WORLD_SIZE"])
@@ -26,8 +32,11 @@ def join_torchrun(settings: Any, cpu: bool) -> None:
         settings.distributed_backend = "gloo"
 
 
-def _start_training(original: Callable[..., Any], cfg: Any) -> None:
-    """fairseq-hydra-train loads the plugin only after it has decided to train alone. This is its next step."""
+def _start_training(original: Callable[..., Any], cfg: FairseqConfig) -> None:
+    """Checks the GPU and joins torchrun for fairseq-hydra-train, whose options don't pass through arguments.py.
+
+    That command loads the plugin only after it has decided to train alone. The patched function is its next step.
+    """
     original(cfg)
     if not cfg.common.cpu:
         refuse_unusable_gpu("common.cpu=true")
@@ -39,13 +48,13 @@ def _start_training(original: Callable[..., Any], cfg: Any) -> None:
         utils.distributed_init(cfg)
 
 
-def _infer_from_slurm(original: Callable[..., Any], cfg: Any, *rest: Any) -> bool:
-    """fairseq takes any process in an allocation for one of srun's tasks, and then crashes or waits for the others."""
+def _infer_from_slurm(original: Callable[..., Any], cfg: DistributedTrainingConfig, *args: Any) -> bool:
+    """fairseq takes any process in a Slurm allocation for one of srun's tasks, and crashes or waits for the rest."""
     in_allocation = "SLURM_JOB_NODELIST" in os.environ
     if in_allocation and int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) == 1:
         utils._infer_single_node_init(cfg)
         return True
-    return original(cfg, *rest)
+    return original(cfg, *args)
 
 
 def install() -> None:

@@ -9,27 +9,33 @@ from fairseq.distributed import LegacyDistributedDataParallel, utils
 from fairseq.trainer import Trainer
 
 from ..errors import InputError
+from ..training.batch import Sample
+from ..training.data.dataset import MultiTargetDataset
 from .patching import wrap
 
 logger = logging.getLogger(__name__)
 
 
 class _OutOfMemorySomewhere(Exception):
-    """Raised in all processes at once."""
+    """Raised in all processes at once, when one of them has run out of memory."""
 
 
 def _split_large_batches(
-    original: Callable[..., Any], trainer: Trainer, samples: list[Any], *rest: Any, **named: Any
+    original: Callable[..., Any], trainer: Trainer, samples: list[Sample], *args: Any, **kwargs: Any
 ) -> Any:
-    """The parts' gradients add up, as with --update-freq, so the update stays the same."""
+    """Runs a batch with too many references in several passes. Their gradients add up, as with --update-freq."""
     dataset = trainer.task.datasets.get(trainer.cfg.dataset.train_subset)
     max_tokens = trainer.cfg.dataset.max_tokens
-    if max_tokens and hasattr(dataset, "passes"):
-        samples = [part for sample in samples for part in dataset.passes(sample, max_tokens)]
-    return original(trainer, samples, *rest, **named)
+    if not max_tokens or not isinstance(dataset, MultiTargetDataset):
+        return original(trainer, samples, *args, **kwargs)
+    passes = []
+    for sample in samples:
+        passes += dataset.split_into_passes(sample, max_tokens)
+    return original(trainer, passes, *args, **kwargs)
 
 
 def _after_out_of_memory(original: Callable[..., Any], trainer: Trainer, error: Exception) -> None:
+    """Makes the distributed wrapper usable again, or ends the run if it can't be."""
     original(trainer, error)
     if not trainer.use_distributed_wrapper or not trainer.model.training:
         return
@@ -42,7 +48,7 @@ def _after_out_of_memory(original: Callable[..., Any], trainer: Trainer, error: 
 
 
 def _agree_on_out_of_memory(
-    original: Callable[..., Any], trainer: Trainer, logs: list[Any], *totals: Any, **named: Any
+    original: Callable[..., Any], trainer: Trainer, logs: list[Any], *totals: Any, **kwargs: Any
 ) -> Any:
     """The process that ran out has no log to add to the others', and fairseq's sum over them would crash or hang."""
     if trainer.model.training:
@@ -50,13 +56,13 @@ def _agree_on_out_of_memory(
         failures = torch.tensor([failed_passes], device=trainer.device)
         if utils.all_reduce(failures, trainer.data_parallel_process_group).item():
             raise _OutOfMemorySomewhere
-    return original(trainer, logs, *totals, **named)
+    return original(trainer, logs, *totals, **kwargs)
 
 
-def _skip_failed_update(original: Callable[..., Any], trainer: Trainer, *rest: Any, **named: Any) -> Any:
-    """As fairseq does in a single process."""
+def _skip_failed_update(original: Callable[..., Any], trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
+    """Skips an update in which any process ran out of memory, as fairseq does in a single process."""
     try:
-        return original(trainer, *rest, **named)
+        return original(trainer, *args, **kwargs)
     except _OutOfMemorySomewhere:
         logger.warning("a process ran out of memory, so all skip this update; lower --max-tokens if this is frequent")
         trainer.zero_grad()

@@ -1,4 +1,4 @@
-"""The means of patching."""
+"""Helpers for patching fairseq."""
 
 import functools
 import sys
@@ -8,7 +8,7 @@ from typing import Any
 
 
 def wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
-    """Replace `owner.name` with `wrapper`, which gets the original as its first argument."""
+    """Replaces the function `name` of a module or class with `wrapper`, whose first argument is the original."""
     original = getattr(owner, name)
 
     @functools.wraps(original)
@@ -19,8 +19,10 @@ def wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def command(name: str) -> ModuleType | None:
-    """The module of a fairseq command that this process has loaded, also under `python -m`."""
-    for module in map(sys.modules.get, ("__main__", f"fairseq_cli.{name}")):
-        if getattr(getattr(module, "__spec__", None), "name", None) == f"fairseq_cli.{name}":
-            return module
+    """The module of the command fairseq-NAME, or None if this process has not loaded it."""
+    module_name = f"fairseq_cli.{name}"
+    for key in ("__main__", module_name):  # under `python -m`, it is __main__
+        spec = getattr(sys.modules.get(key), "__spec__", None)
+        if spec is not None and spec.name == module_name:
+            return sys.modules[key]
     return None

@@ -1,20 +1,26 @@
 """Patches that make the second stage of multiref_two_stage count.
 
 fairseq compares every validation of a run with all earlier ones. The two stages have different aims, so the
-comparison starts afresh at the switch.
+comparison starts afresh at the switch. These patches add two attributes to fairseq's objects:
+
+- `model.updates_done`, the number of updates behind the weights, which the task passes on to the criterion;
+- `trainer.compared_stage`, the stage that the best score so far belongs to.
 """
 
 import logging
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from fairseq import checkpoint_utils
+from fairseq.data.iterators import EpochBatchIterator
+from fairseq.dataclass.configs import FairseqConfig
 from fairseq.models import BaseFairseqModel
 from fairseq.optim.lr_scheduler.reduce_lr_on_plateau import ReduceLROnPlateauLRSchedule
+from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
+from ..training.objective import AVERAGE_STAGE, Objective
 from .checkpoints import patience
 from .patching import command, wrap
 
@@ -23,36 +29,36 @@ logger = logging.getLogger(__name__)
 
 def _stage(trainer: Trainer) -> int | None:
     """The stage that made the current weights. None unless the run has two."""
-    criterion = trainer.get_criterion()
-    if not 0 < getattr(criterion, "first_stage_updates", 0) < math.inf:
+    objective = getattr(trainer.get_criterion(), "objective", None)
+    if not isinstance(objective, Objective) or not objective.has_two_stages:
         return None
-    return criterion.stage_after(trainer.get_num_updates())
+    return objective.stage_after(trainer.get_num_updates())
 
 
-def _note_updates(original: Callable[..., Any], model: Any, updates: int) -> None:
-    """fairseq-validate tells only the model how long it was trained. The task passes that on to the criterion."""
+def _note_updates(original: Callable[..., Any], model: BaseFairseqModel, updates: int) -> None:
+    """fairseq-validate tells only the model how long it was trained."""
     model.updates_done = updates
     original(model, updates)
 
 
 def _begin_validation(original: Callable[..., Any], trainer: Trainer, epoch: int) -> None:
-    """The model was last told the count before the latest update."""
+    """fairseq tells the model the count before each update, so at a validation it is one behind."""
     trainer.get_model().updates_done = trainer.get_num_updates()
     original(trainer, epoch)
 
 
 def _save_stage(original: Callable[..., Any], trainer: Trainer) -> dict[str, Any]:
     state = original(trainer)
-    if stage := _stage(trainer):
+    stage = _stage(trainer)
+    if stage is not None:
         state["extra_state"]["stage"] = stage
     return state
 
 
-def _load_stage(original: Callable[..., Any], trainer: Any, path: str, *rest: Any, **named: Any) -> Any:
-    """`compared_stage` is the stage that the best score so far belongs to."""
-    extra_state = original(trainer, path, *rest, **named)
+def _load_stage(original: Callable[..., Any], trainer: Trainer, path: str, *args: Any, **kwargs: Any) -> Any:
+    extra_state = original(trainer, path, *args, **kwargs)
     resumed = trainer.get_num_updates() > 0
-    trainer.compared_stage = extra_state.get("stage", 1) if resumed else 1
+    trainer.compared_stage = extra_state.get("stage", AVERAGE_STAGE) if resumed else AVERAGE_STAGE
     return extra_state
 
 
@@ -70,37 +76,42 @@ def _forget_best(trainer: Trainer) -> None:
             path.replace(path.with_name(f"stage{trainer.compared_stage}.{path.name}"))
 
 
-def _compare_within_stage(original: Callable[..., Any], cfg: Any, trainer: Any, *rest: Any, **named: Any) -> Any:
+def _compare_within_stage(
+    original: Callable[..., Any], cfg: FairseqConfig, trainer: Trainer, *args: Any, **kwargs: Any
+) -> Any:
     """Runs after every update, so that no checkpoint is saved with the best score of another stage."""
     stage = _stage(trainer)
-    if stage and stage != trainer.compared_stage:
+    if stage is not None and stage != trainer.compared_stage:
         logger.info(f"stage {stage} has begun: the best checkpoint and --patience start afresh")
         _forget_best(trainer)
         trainer.compared_stage = stage
-    if stage == 1:
+    if stage == AVERAGE_STAGE:
         patience().clear()  # or it could end the run before the second stage
-    return original(cfg, trainer, *rest, **named)
+    return original(cfg, trainer, *args, **kwargs)
 
 
 def _warn_if_in_first_stage(trainer: Trainer) -> None:
-    if _stage(trainer) == 1:
+    if _stage(trainer) == AVERAGE_STAGE:
+        switch = trainer.get_criterion().objective.first_stage_updates
         logger.warning(
             f"training ends after {trainer.get_num_updates():,} updates, so the second stage never began "
-            f"(--first-stage-updates {trainer.get_criterion().first_stage_updates}): this is a multiref_avg model. "
+            f"(--first-stage-updates {switch}): this is a multiref_avg model. "
             "Lower --first-stage-updates or train for longer; with more GPUs, an epoch has fewer updates"
         )
 
 
-def _train_epoch(original: Callable[..., Any], cfg: Any, trainer: Trainer, task: Any, batches: Any) -> Any:
-    losses, stops = original(cfg, trainer, task, batches)
-    if stops or batches.epoch == cfg.optimization.max_epoch:
+def _warn_after_last_epoch(
+    original: Callable[..., Any], cfg: FairseqConfig, trainer: Trainer, task: FairseqTask, batches: EpochBatchIterator
+) -> Any:
+    losses, should_stop = original(cfg, trainer, task, batches)
+    if should_stop or batches.epoch == cfg.optimization.max_epoch:
         _warn_if_in_first_stage(trainer)
-    return losses, stops
+    return losses, should_stop
 
 
-def _step_rate(original: Callable[..., Any], trainer: Trainer, *rest: Any, **named: Any) -> float:
+def _warn_at_min_lr(original: Callable[..., Any], trainer: Trainer, *args: Any, **kwargs: Any) -> float:
     """--stop-min-lr is the one other way for training to end."""
-    rate = original(trainer, *rest, **named)
+    rate = original(trainer, *args, **kwargs)
     if rate <= trainer.cfg.optimization.stop_min_lr:
         _warn_if_in_first_stage(trainer)
     return rate
@@ -111,7 +122,7 @@ def install() -> None:
     wrap(Trainer, "begin_valid_epoch", _begin_validation)
     wrap(Trainer, "state_dict", _save_stage)
     wrap(Trainer, "load_checkpoint", _load_stage)
-    wrap(Trainer, "lr_step", _step_rate)
+    wrap(Trainer, "lr_step", _warn_at_min_lr)
     if train := command("train"):
         wrap(train, "validate_and_save", _compare_within_stage)
-        wrap(train, "train", _train_epoch)
+        wrap(train, "train", _warn_after_last_epoch)

@@ -3,29 +3,42 @@
 from collections.abc import Callable
 from typing import Any
 
+from fairseq.dataclass.configs import FairseqConfig
+from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
+from ..training.validation import DevSet
 from .patching import command, wrap
 
 
-def _maximise_scores(original: Callable[..., Any], trainer: Any, cfg: Any, task: Any, *rest: Any, **named: Any) -> None:
-    """fairseq's default is to minimise, which would keep the worst checkpoint."""
-    if any(cfg.checkpoint.best_checkpoint_metric in dev_set.keys for dev_set in getattr(task, "dev_sets", {}).values()):
+def _dev_sets(task: FairseqTask) -> dict[str, DevSet]:
+    """By subset, the sets that --eval-metric scores. fairseq's own tasks have none."""
+    return getattr(task, "dev_sets", {})
+
+
+def _maximise_scores(
+    original: Callable[..., Any], trainer: Trainer, cfg: FairseqConfig, task: FairseqTask, *args: Any, **kwargs: Any
+) -> None:
+    """fairseq minimises --best-checkpoint-metric by default. For a score, that would keep the worst checkpoint."""
+    metric = cfg.checkpoint.best_checkpoint_metric
+    if any(metric in dev_set.keys for dev_set in _dev_sets(task).values()):
         cfg.checkpoint.maximize_best_checkpoint_metric = True
         if "maximize_best_checkpoint_metric" in cfg.lr_scheduler:
             cfg.lr_scheduler.maximize_best_checkpoint_metric = True
-    original(trainer, cfg, task, *rest, **named)
+    original(trainer, cfg, task, *args, **kwargs)
 
 
-def _note_subset(original: Callable[..., Any], trainer: Any, subset: str, *rest: Any, **named: Any) -> Any:
+def _note_subset(original: Callable[..., Any], trainer: Trainer, subset: str, *args: Any, **kwargs: Any) -> Any:
+    """The function that `_add_scores` patches is not told which subset it reports."""
     trainer.valid_subset = subset
-    return original(trainer, subset, *rest, **named)
+    return original(trainer, subset, *args, **kwargs)
 
 
 def _add_scores(
-    original: Callable[..., Any], cfg: Any, trainer: Any, stats: dict[str, Any], tracking_best: bool
+    original: Callable[..., Any], cfg: FairseqConfig, trainer: Trainer, stats: dict[str, Any], tracking_best: bool
 ) -> Any:
-    if dev_set := getattr(trainer.task, "dev_sets", {}).get(trainer.valid_subset):
+    dev_set = _dev_sets(trainer.task).get(trainer.valid_subset)
+    if dev_set is not None:
         stats.update(dev_set.evaluate(trainer))
     return original(cfg, trainer, stats, tracking_best)
 

@@ -44,3 +44,7 @@ def test_batches_can_be_counted_in_source_tokens(english, references):
     sizes = [sum(len(dataset[index].source) for index in batch) for batch in batches]
     assert max(sizes) <= 500 < min(sizes[:-1]) + dataset.source_sizes.max()
     assert sum(map(len, batches)) == len(dataset)
+
+
+def test_a_schedule_without_an_end_is_refused(toy, tmp_path):
+    train(toy, tmp_path, *LINEAR, check=False).refuses("needs --max-epoch or --max-update")

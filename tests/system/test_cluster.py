@@ -102,7 +102,7 @@ def test_counting_sources_bounds_each_pass_and_keeps_the_update(tmp_path):
     data = prepare(tmp_path, [(source, [source + "a" * n for n in range(1, 9)]) for source, _ in toy_rows(12, 0)])
     dataset = build(data, "--count-source-tokens")[0].dataset("train")
     (indices,) = dataset.batch_by_size(dataset.ordered_indices(), max_tokens=100)
-    parts = dataset.passes(dataset.collater([dataset[index] for index in indices]), 100)
+    parts = dataset.split_into_passes(dataset.collater([dataset[index] for index in indices]), 100)
     assert len(parts) > 2 and all(part["target"].numel() <= 400 for part in parts)
 
     flags = ["--criterion", "multiref_avg", "--count-source-tokens", "--max-update", 1, "--adam-eps", 1, "--lr", 0.1]

@@ -1,4 +1,4 @@
-"""Which rows of a split belong to one source."""
+"""Which rows of a split belong to one source. A row is one (source, reference) pair of the data-bin."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,17 +16,20 @@ class Groups:
 
     @classmethod
     def singles(cls, rows: np.ndarray) -> Self:
+        """Each row as a group of its own."""
         return cls(rows, np.ones(len(rows), dtype=np.int64))
 
     @classmethod
     def by_key(cls, keys: np.ndarray) -> Self:
-        """Rows with equal keys, with groups and their rows both in order of appearance."""
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        leaders = first[inverse]
-        return cls(np.argsort(leaders, kind="stable"), np.unique(leaders, return_counts=True)[1])
+        """Groups the rows that have equal `keys`. Groups, and the rows in each, are in order of appearance."""
+        _, first_row_of_key, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
+        first_rows = first_row_of_key[key_of_row]
+        _, counts = np.unique(first_rows, return_counts=True)
+        return cls(np.argsort(first_rows, kind="stable"), counts)
 
     @cached_property
     def starts(self) -> np.ndarray:
+        """Where each group begins in `rows`."""
         return np.cumsum(self.counts) - self.counts
 
     @cached_property
@@ -41,17 +44,19 @@ class Groups:
         return self.rows[self.starts[group] : self.starts[group] + self.counts[group]]
 
     def keep(self, mask: np.ndarray) -> "Groups":
-        """Only the entries of `rows` where `mask` is true. Groups left empty go."""
-        return Groups(self.rows[mask], np.unique(self.owners[mask], return_counts=True)[1])
+        """Keeps the entries of `rows` where `mask` is true. A group is removed when none of its rows is left."""
+        _, counts = np.unique(self.owners[mask], return_counts=True)
+        return Groups(self.rows[mask], counts)
 
     def split_by(self, keys: np.ndarray) -> "Groups":
-        """Each group, parted into the rows with equal `keys`, which are whole numbers."""
+        """Splits each group into the rows with equal keys. `keys` has an integer from 0 for each row of the split."""
         parts = Groups.by_key(self.owners * (keys.max() + 1) + keys[self.rows])
         return Groups(self.rows[parts.rows], parts.counts)
 
     def without_repeats(self, keys: np.ndarray) -> "Groups":
-        """Only the first of each group's rows with equal keys."""
-        ranks = np.unique(keys[self.rows], return_inverse=True)[1]
+        """Among a group's rows with equal keys, keeps the first. `keys` has an entry for each row of the split."""
+        _, key_numbers = np.unique(keys[self.rows], return_inverse=True)
+        _, firsts = np.unique(self.owners * len(self.rows) + key_numbers, return_index=True)
         mask = np.zeros(len(self.rows), dtype=bool)
-        mask[np.unique(self.owners * len(ranks) + ranks, return_index=True)[1]] = True
+        mask[firsts] = True
         return self.keep(mask)

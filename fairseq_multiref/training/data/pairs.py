@@ -1,4 +1,4 @@
-"""The (source, reference) rows of one binarized shard, and the ways to group them."""
+"""The (source, reference) rows of one binarized split or shard, and the ways to group them."""
 
 import logging
 from collections.abc import Sequence
@@ -14,23 +14,41 @@ from ...errors import InputError
 from ...network.vocabulary import Vocabulary
 from ...text.distance import closest
 from .groups import Groups
-from .rows import Rows
+from .sentences import BinarizedSentences
 
 logger = logging.getLogger(__name__)
 
 
 def records_path(folder: str | Path, split: str) -> Path:
-    """Where a dev or test set's original records lie. Each has a row per target, or one if it has none."""
+    """The file in which a data-bin keeps the original records of a dev or test set."""
     return Path(folder, f"{split}.records.jsonl")
 
 
 class Pairs:
-    """`records` are the originals, which `multiref prepare` keeps for dev and test sets."""
+    """A split of a data-bin, with a row for each source and one of its references.
+
+    Attributes:
+        name: The split's path, for messages.
+        source: Each row's source.
+        target: Each row's reference. None for a set without references.
+        vocabulary: That of the data-bin.
+        records: The original records, which `multiref prepare` keeps for dev and test sets. Each has a row for each of
+            its references, or one row if it has none.
+    """
 
     def __init__(
-        self, name: str, source: Rows, target: Rows | None, vocabulary: Vocabulary, records: Sequence[Record] | None
+        self,
+        name: str,
+        source: BinarizedSentences,
+        target: BinarizedSentences | None,
+        vocabulary: Vocabulary,
+        records: Sequence[Record] | None,
     ) -> None:
-        self.name, self.source, self.target, self.vocabulary, self.records = (name, source, target, vocabulary, records)
+        self.name = name
+        self.source = source
+        self.target = target
+        self.vocabulary = vocabulary
+        self.records = records
         if target is not None and len(target) != len(source):
             raise InputError(f"{name}: {len(source):,} sources but {len(target):,} targets")
         if records and self._by_record.counts.sum() != len(source):
@@ -40,24 +58,31 @@ class Pairs:
     def load(
         cls, folder: str, split: str, langs: tuple[str, str], vocabulary: Vocabulary, impl: str | None
     ) -> Self | None:
-        """None if the data-bin has no such split."""
-        for pair in ("-".join(langs), "-".join(reversed(langs))):
-            source, target = (str(Path(folder, f"{split}.{pair}.{lang}")) for lang in langs)
-            if indexed_dataset.dataset_exists(source, impl):
-                path, forwards = records_path(folder, split), pair == "-".join(langs)
-                if vocabulary.levels and not forwards:
-                    raise InputError(f"{folder}: a reverse model needs a data-bin without edit levels")
-                return cls(
-                    str(Path(folder, split)),
-                    Rows(source, vocabulary.source, impl, vocabulary.level_ids),
-                    Rows(target, vocabulary.target, impl) if indexed_dataset.dataset_exists(target, impl) else None,
-                    vocabulary,
-                    read_corpus(path, "jsonl", "utf-8") if forwards and path.exists() else None,
-                )
+        """Opens a split of the data-bin in `folder`, or returns None if there is no such split.
+
+        `langs` are --source-lang and --target-lang, which a reverse model has swapped. `impl` is --dataset-impl.
+        """
+        source_lang, target_lang = langs
+        for is_reverse, pair in ((False, f"{source_lang}-{target_lang}"), (True, f"{target_lang}-{source_lang}")):
+            source_prefix = str(Path(folder, f"{split}.{pair}.{source_lang}"))
+            target_prefix = str(Path(folder, f"{split}.{pair}.{target_lang}"))
+            if not indexed_dataset.dataset_exists(source_prefix, impl):
+                continue
+            if is_reverse and vocabulary.levels:
+                raise InputError(f"{folder}: a reverse model needs a data-bin without edit levels")
+            source = BinarizedSentences(source_prefix, vocabulary.source, impl, vocabulary.level_ids)
+            target = None
+            if indexed_dataset.dataset_exists(target_prefix, impl):
+                target = BinarizedSentences(target_prefix, vocabulary.target, impl)
+            records = None
+            if not is_reverse and records_path(folder, split).exists():
+                records = read_corpus(records_path(folder, split), "jsonl", "utf-8")
+            return cls(str(Path(folder, split)), source, target, vocabulary, records)
         return None
 
     @property
-    def references(self) -> Rows:
+    def references(self) -> BinarizedSentences:
+        """`target`, for callers that can't do without it."""
         if self.target is None:
             raise InputError(f"{self.name} has no references, so it can only be decoded")
         return self.target
@@ -69,37 +94,55 @@ class Pairs:
 
     @cached_property
     def _target_as_source_ids(self) -> np.ndarray:
-        """For comparing the sides when each has its own dictionary. Words that only targets have get new ids."""
-        known, symbols = self.vocabulary.source.indices, self.vocabulary.target.symbols
-        return np.array([known.get(symbol, -1 - index) for index, symbol in enumerate(symbols)])
+        """Maps target ids to source ids, for sides with separate dictionaries. Unknown words get negative ids."""
+        source_ids = self.vocabulary.source.indices
+        symbols = self.vocabulary.target.symbols
+        return np.array([source_ids.get(symbol, -1 - index) for index, symbol in enumerate(symbols)])
 
     def _text(self, ids: np.ndarray) -> str:
         return self.vocabulary.text(ids.tolist())
 
     @cached_property
-    def level_ids(self) -> np.ndarray:
-        """The token of each pair's own edit level. Dev sets are stored without it."""
-        if self.source.marks is not None:
-            return self.source.marks
-        levels, rows = self.vocabulary.levels, range(len(self.source))
+    def level_tokens(self) -> np.ndarray:
+        """The token of each row's edit level. A training set is stored with them, and a dev set's are computed."""
+        if self.source.level_tokens is not None:
+            return self.source.level_tokens
+        levels = self.vocabulary.levels
         assert levels
-        numbers = [levels.of_pair(self._text(self.source[row]), self._text(self.references[row])) for row in rows]
-        return np.array(numbers) + self.vocabulary.level_ids[0] - 1
+        level_ids = self.vocabulary.level_ids
+        tokens = []
+        for row in range(len(self.source)):
+            level = levels.of_pair(self._text(self.source[row]), self._text(self.references[row]))
+            tokens.append(level_ids[level - 1])
+        return np.array(tokens)
 
     def closest(self, rows: np.ndarray) -> int:
-        """Which of one source's rows has the reference nearest to it: in characters, or in ids without a tokenizer."""
+        """Given one source's rows, the position of the row whose reference is nearest to the source.
+
+        Distance is measured in characters, or in tokens if the data-bin has no tokenizer.
+        """
         if len(rows) == 1:
             return 0
-        source, references = self.source[rows[0]], [self.references[row] for row in rows]
+        source = self.source[rows[0]]
+        references = [self.references[row] for row in rows]
         if self.vocabulary.tokenizer:
-            return closest(self._text(source), list(map(self._text, references)))
-        return closest(source[:-1].tolist(), [self._target_as_source_ids[ids[:-1]].tolist() for ids in references])
+            return closest(self._text(source), [self._text(ids) for ids in references])
+        without_eos = [self._target_as_source_ids[ids[:-1]].tolist() for ids in references]
+        return closest(source[:-1].tolist(), without_eos)
 
     def for_training(self, keep_unchanged: bool) -> Groups:
-        sources, targets = (self.source.fingerprints(), self.references.fingerprints(self._target_as_source_ids))
-        groups = distinct = Groups.by_key(sources).without_repeats(targets)
+        """Groups the rows by source, without repeated references.
+
+        Unless `keep_unchanged`, a reference that equals its source is dropped if the source has another.
+        """
+        sources = self.source.fingerprints()
+        targets = self.references.fingerprints(self._target_as_source_ids)
+        distinct = Groups.by_key(sources).without_repeats(targets)
+        groups = distinct
         if not keep_unchanged:
-            groups = groups.keep((sources != targets)[groups.rows] | (groups.counts == 1)[groups.owners])
+            is_changed = (sources != targets)[distinct.rows]
+            is_only_reference = (distinct.counts == 1)[distinct.owners]
+            groups = distinct.keep(is_changed | is_only_reference)
         logger.info(
             f"{self.name}: {len(self.source):,} pairs give {len(groups):,} sources with "
             f"{groups.counts.mean():.2f} references each ({(groups.counts > 1).mean():.0%} have several, "
@@ -109,16 +152,20 @@ class Pairs:
         return groups
 
     def for_validation(self) -> Groups:
-        """Every reference. A record that has none has no loss."""
+        """Groups the rows by record, with every reference. A record without references is left out."""
         if not self.records:
             return Groups.by_key(self.source.fingerprints())
-        return self._by_record.keep(np.array([bool(record.targets) for record in self.records])[self._by_record.owners])
+        has_references = np.array([bool(record.targets) for record in self.records])
+        return self._by_record.keep(has_references[self._by_record.owners])
 
     def for_decoding(self) -> Groups:
-        """One row per record, in order."""
-        return Groups.singles(self._by_record.starts if self.records else np.arange(len(self.source)))
+        """One row for each record, in order. Without records, every row."""
+        if not self.records:
+            return Groups.singles(np.arange(len(self.source)))
+        return Groups.singles(self._by_record.starts)
 
     def only_closest(self, groups: Groups) -> Groups:
+        """Reduces each group to the row whose reference is nearest to the source."""
         chosen = groups.starts.copy()
         for group in np.flatnonzero(groups.counts > 1).tolist():
             chosen[group] += self.closest(groups[group])
