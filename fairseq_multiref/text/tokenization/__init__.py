@@ -1,7 +1,5 @@
 """Text to pieces and back. Nothing here imports torch."""
 
-from typing import Any
-
 from .base import SPECIALS, Tokenizer
 from .characters import Characters
 from .huggingface import ByteLevelBPE, SpacedWordPiece, Unigram, WordPiece
@@ -20,7 +18,7 @@ __all__ = [
 ]
 
 
-def load_tokenizer(state: dict[str, Any]) -> Tokenizer:
+def load_tokenizer(state: dict[str, str]) -> Tokenizer:
     """The inverse of `Tokenizer.state`."""
     kinds = {kind.kind: kind for kind in (Characters, SentencePiece, ByteLevelBPE, WordPiece, SpacedWordPiece, Unigram)}
     return kinds[state["kind"]](state["model"])

@@ -3,29 +3,39 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
+
+from ..normalising import normalise
+from ..projection import Span
 
 UNK = "<unk>"
 SPECIALS = ["<s>", "<pad>", "</s>", UNK]  # fairseq's ids 0 to 3
-UNKNOWN = "\ufffd"  # UNK, in text
-SPACE = "▁"  # a space, in a piece
-
-Segment = tuple[str, int, int]
+UNKNOWN = "\ufffd"  # how UNK is written in decoded text
+SPACE = "▁"  # how a space is written in a piece
 
 
-def squeeze(text: str) -> str:
-    """Models see one space for each run of whitespace, and none at the ends."""
-    return " ".join(text.split())
+class Segment(NamedTuple):
+    """The model sees `text[start:end]` as `seen`, which may be lower-cased, or UNKNOWN."""
+
+    seen: str
+    start: int
+    end: int
+
+
+def clean(text: str) -> str:
+    """The text as it is tokenized: normalised, with one space for each run of whitespace and none at the ends."""
+    return " ".join(normalise(text).split())
 
 
 class Tokenizer(ABC):
-    """Built from one string, `model`, so that a data-bin and a checkpoint can both hold it as plain data.
+    """Turns text into pieces, which are the symbols of fairseq's dictionary, and back.
 
+    It is built from one string, `model`, so that a data-bin and a checkpoint can both hold it as plain data.
     No text gives a special symbol other than UNK, and no piece holds whitespace.
     """
 
     kind: ClassVar[str]
-    keeps_spaces: ClassVar[bool] = True
+    keeps_spaces: ClassVar[bool] = True  # whether its pieces record where the spaces were
     needs_capitals = False  # whether it lower-cases a language whose sentences open with a capital
     symbols: list[str]  # the whole dictionary, SPECIALS first
 
@@ -37,17 +47,20 @@ class Tokenizer(ABC):
         return type(self), (self.model,)
 
     @property
-    def state(self) -> dict[str, Any]:
+    def state(self) -> dict[str, str]:
+        """Plain data from which `load_tokenizer` builds this tokenizer again."""
         return {"kind": self.kind, "model": self.model}
 
     def encode(self, text: str) -> list[str]:
-        return self._encode(squeeze(text))
+        """The pieces of a text, after `clean`."""
+        return self._encode(clean(text))
 
     def decode(self, pieces: Sequence[str]) -> str:
-        return squeeze(self._decode(pieces))
+        """The text that the pieces spell. It is cleaned too: a data-bin may hold text that was not normalised."""
+        return clean(self._decode(pieces))
 
     def _lacks(self, character: str) -> bool:
-        """Whether the vocabulary has no piece for it."""
+        """Whether the vocabulary has no piece for the character."""
         return UNK in self.encode(character)
 
     @abstractmethod
@@ -58,4 +71,8 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def segments(self, text: str) -> Iterator[Segment]:
-        """What the model sees of squeezed text, as (seen, start, end): `text[start:end]` decodes to `seen`."""
+        """What the model sees of a cleaned text, in order."""
+
+    def spans(self, text: str) -> list[Span]:
+        """The span of each piece in a cleaned text. By default, each segment is one piece."""
+        return [(segment.start, segment.end) for segment in self.segments(text)]

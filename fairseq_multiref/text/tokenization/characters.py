@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Self
 
-from .base import SPACE, SPECIALS, UNK, Segment, Tokenizer, squeeze
+from ..projection import Span
+from .base import SPACE, SPECIALS, UNK, Segment, Tokenizer, clean
 
 
 class Characters(Tokenizer):
+    """`model` is the known characters, in the dictionary's order."""
+
     kind = "characters"
 
     def __init__(self, model: str) -> None:
@@ -17,13 +20,17 @@ class Characters(Tokenizer):
 
     @classmethod
     def train(cls, texts: Iterable[str]) -> Self:
+        """A tokenizer for all the characters of `texts`, the most frequent first."""
         counts: Counter[str] = Counter()
         for text in texts:
-            counts.update(squeeze(text).replace(" ", SPACE))
+            counts.update(clean(text).replace(" ", SPACE))
         return cls("".join(character for character, _ in counts.most_common()))
 
     def _encode(self, text: str) -> list[str]:
         return [self._pieces.get(character, UNK) for character in text]
 
     def segments(self, text: str) -> Iterator[Segment]:
-        yield self._decode(self._encode(text)), 0, len(text)
+        yield Segment(self._decode(self._encode(text)), 0, len(text))
+
+    def spans(self, text: str) -> list[Span]:
+        return [(offset, offset + 1) for offset in range(len(text))]

@@ -6,13 +6,15 @@ from itertools import pairwise
 import regex
 import tokenizers
 
-from .base import SPACE, UNK, UNKNOWN, Segment, Tokenizer, squeeze
+from ..projection import Span
+from .base import SPACE, UNK, UNKNOWN, Segment, Tokenizer, clean
 
-WORD_CHARACTER = r"[^\p{Han}\p{P}\p{S}\p{Z}\p{C}\p{M}]"  # other letters and digits, as `tokenizers` reads it too
+# Written so that the `tokenizers` library can read it too.
+WORD_CHARACTER = r"[^\p{Han}\p{P}\p{S}\p{Z}\p{C}\p{M}]"  # a letter or digit that isn't Chinese
 _NEEDLESS_SPACE = regex.compile(rf" ##(?=\S)|(?<!{WORD_CHARACTER}) | (?!{WORD_CHARACTER})")
 _PUNCTUATION = regex.compile(r"[\p{P}!-/:-@\[-`{-~]")  # what BERT sets apart from words
 _HAN = regex.compile(r"\p{Han}")
-JOINER = "￭"
+JOINER = "￭"  # on the side where a punctuation mark touches its neighbour
 
 
 class _Pretrained(Tokenizer):
@@ -25,13 +27,18 @@ class _Pretrained(Tokenizer):
     def _encode(self, text: str) -> list[str]:
         return [self.symbols[index] for index in self._backend.encode(text).ids]
 
-    def _pieces(self, text: str) -> list[Segment]:
+    def _pieces(self, text: str) -> list[tuple[str, int, int]]:
         """Each piece with its span in `text`."""
         encoding = self._backend.encode(text)
         return [(self.symbols[index], *span) for index, span in zip(encoding.ids, encoding.offsets, strict=True)]
 
+    def spans(self, text: str) -> list[Span]:
+        return self._backend.encode(text).offsets
+
 
 class ByteLevelBPE(_Pretrained):
+    """The tokenizer of English BART and RoBERTa."""
+
     kind = "byte-level-bpe"
 
     def _lacks(self, character: str) -> bool:
@@ -42,11 +49,11 @@ class ByteLevelBPE(_Pretrained):
         return self._backend.decoder.decode([UNKNOWN if piece == UNK else piece for piece in pieces])
 
     def segments(self, text: str) -> Iterator[Segment]:
-        yield text, 0, len(text)
+        yield Segment(text, 0, len(text))
 
 
 class WordPiece(_Pretrained):
-    """Pieces don't record spaces, so decoding puts one only where two words would run together."""
+    """Chinese BERT's tokenizer. Pieces don't record spaces, so decoding puts one only between two Latin words."""
 
     kind = "wordpiece"
     keeps_spaces = False
@@ -59,18 +66,21 @@ class WordPiece(_Pretrained):
         previous, done = "", 0
         for piece, start, end in self._pieces(text):
             if " " in self._decode([previous, piece]):
-                yield " ", done, start
-            yield self._decode([piece]), start, end
+                yield Segment(" ", done, start)
+            yield Segment(self._decode([piece]), start, end)
             previous, done = piece, end
 
     def missing_pieces(self, texts: Iterable[str]) -> list[str]:
         """The one-character pieces to add so that no word of `texts` is unknown."""
         words: dict[str, None] = {}
         for text in texts:
-            normal = self._backend.normalizer.normalize_str(squeeze(text))
+            normal = self._backend.normalizer.normalize_str(clean(text))
             words.update((word, None) for word, _ in self._backend.pre_tokenizer.pre_tokenize_str(normal))
-        unknown = (word for word in words if UNK in self._encode(word))
-        needed = {"##" * (at > 0) + character for word in unknown for at, character in enumerate(word)}
+        needed = set()
+        for word in words:
+            if UNK in self._encode(word):
+                needed.add(word[0])
+                needed.update("##" + character for character in word[1:])
         return sorted(needed - set(self.symbols))
 
 
@@ -94,7 +104,7 @@ class SpacedWordPiece(WordPiece):
         marks, sides = filter(_PUNCTUATION.fullmatch, symbols), ("", JOINER)
         return {left + mark + right: mark for mark in marks for left in sides for right in sides}
 
-    def _pieces(self, text: str) -> list[Segment]:
+    def _pieces(self, text: str) -> list[tuple[str, int, int]]:
         pieces = []
         for piece, start, end in super()._pieces(text):
             if piece in self._forms:
@@ -108,8 +118,11 @@ class SpacedWordPiece(WordPiece):
         return [piece for piece, _, _ in self._pieces(text)]
 
     def _touch(self, left: str, right: str) -> bool:
+        """Whether two neighbouring pieces have no space between them."""
         if left in self._forms or right in self._forms:
-            return (left in self._forms and left.endswith(JOINER)) or (right in self._forms and right[0] == JOINER)
+            left_joins = left in self._forms and left.endswith(JOINER)
+            right_joins = right in self._forms and right.startswith(JOINER)
+            return left_joins or right_joins
         return right.startswith("##") or bool(_HAN.search(left + right))
 
     def _decode(self, pieces: Sequence[str]) -> str:
@@ -122,7 +135,7 @@ class SpacedWordPiece(WordPiece):
 
 
 class Unigram(_Pretrained):
-    """XLM-R's pieces, without its normalisation: full-width punctuation and the like are what GEC corrects."""
+    """XLM-R's pieces, without its NFKC normalisation, because full-width punctuation is among what GEC corrects."""
 
     kind = "unigram"
 
@@ -137,5 +150,8 @@ class Unigram(_Pretrained):
                 seen = seen.removeprefix(" ")  # the tokenizer puts a space first
             if piece != UNK:
                 end = done + len(seen)  # the tokenizer's own offsets give a lone space to the next character
-            yield seen, done, end
+            yield Segment(seen, done, end)
             done = end
+
+    def spans(self, text: str) -> list[Span]:
+        return [(segment.start, segment.end) for segment in self.segments(text)]

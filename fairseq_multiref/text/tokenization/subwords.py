@@ -8,10 +8,12 @@ from typing import Self
 import sentencepiece
 
 from ...errors import InputError
-from .base import SPACE, UNKNOWN, Segment, Tokenizer, squeeze
+from .base import SPACE, UNKNOWN, Segment, Tokenizer, clean
 
 
 class SentencePiece(Tokenizer):
+    """`model` is sentencepiece's model file, in base64."""
+
     kind = "sentencepiece"
 
     def __init__(self, model: str) -> None:
@@ -21,11 +23,14 @@ class SentencePiece(Tokenizer):
 
     @classmethod
     def train(cls, texts: Iterable[str], size: int) -> Self:
-        """At most `size` pieces. Nothing is normalised: full-width punctuation and case are what GEC corrects."""
+        """Learns at most `size` pieces from `texts`.
+
+        sentencepiece's own normalisation (NFKC) is off, because full-width punctuation is among what GEC corrects.
+        """
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(
-                sentence_iterator=map(squeeze, texts),
+                sentence_iterator=map(clean, texts),
                 model_writer=model,
                 model_type="bpe",
                 vocab_size=size,
@@ -51,7 +56,10 @@ class SentencePiece(Tokenizer):
         start = -1  # sentencepiece puts a space first
         for piece in self._processor.encode(text.replace(SPACE, UNKNOWN), out_type=str):
             end = start + len(piece)
-            known = self._processor.piece_to_id(piece) != self._processor.unk_id()
-            seen = piece.replace(SPACE, " ")[start < 0 :] if known else UNKNOWN
-            yield seen, max(start, 0), end
+            seen = piece.replace(SPACE, " ")
+            if self._processor.piece_to_id(piece) == self._processor.unk_id():
+                seen = UNKNOWN
+            elif start < 0:
+                seen = seen.removeprefix(" ")
+            yield Segment(seen, max(start, 0), end)
             start = end
