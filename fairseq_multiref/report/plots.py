@@ -4,21 +4,29 @@ import io
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Literal, NamedTuple
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..combining.analysis import Analysis
 from ..corpus import read_corpus
 from ..corpus.statistics import describe, plot_histograms
-from .runs import Part
-from .tables import NAMES
+from ..scoring import EditScore
+from .runs import Experiment, display_name
+from .training_log import Split
 
-# Title, tag of the log's records, and key in them.
+
+class _LossPanel(NamedTuple):
+    title: str
+    split: Split
+    loss: Literal["avg_loss", "min_loss"]
+
+
+# Not `loss` and `nll_loss`, which change their meaning when a two-stage loss turns from the average to the minimum.
 _LOSS_PANELS = [
-    ("Training, average", "train", "avg_loss"),
-    ("Validation, average", "valid", "avg_loss"),
-    ("Validation, minimum", "valid", "min_loss"),
+    _LossPanel("Training, average", "train", "avg_loss"),
+    _LossPanel("Validation, average", "valid", "avg_loss"),
+    _LossPanel("Validation, minimum", "valid", "min_loss"),
 ]
 
 
@@ -29,53 +37,57 @@ def _figure() -> Figure:
 def _svg(figure: Figure) -> bytes:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(picture := io.BytesIO(), format="svg")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg")
     return picture.getvalue()
 
 
-def loss_curve(log: Sequence[dict[str, Any]], key: str) -> list[tuple[int, float]]:
-    """Updates and the loss `key`. fairseq's own criteria log only `loss`, which stands for their `avg_loss`."""
-    if key == "avg_loss" and not any(key in record for record in log):
-        key = "loss"
-    return [(int(record["num_updates"]), float(record[key])) for record in log if key in record]
+def _draw_losses(axes: Axes, panel: _LossPanel, experiment: Experiment) -> None:
+    for number, (system, runs) in enumerate(experiment.runs.items()):
+        color = f"C{number}"
+        for run in runs:
+            curve = experiment.logs[run].curve(panel.split, panel.loss)
+            if not curve:
+                continue
+            label = display_name(system) if run == runs[0] else None
+            axes.plot(list(curve), list(curve.values()), ".-", color=color, label=label, linewidth=1)
+            chosen = experiment.manifest.checkpoints.get(run)
+            if chosen is None:
+                continue
+            if panel.split == "valid" and chosen.updates in curve:
+                axes.plot(chosen.updates, curve[chosen.updates], "o", color=color, fillstyle="none", markersize=9)
+            if chosen.first_stage_updates is not None and run == runs[0]:
+                axes.axvline(chosen.first_stage_updates, color=color, linestyle="--", linewidth=1)
+    axes.set(title=panel.title, xlabel="Updates")
 
 
-def losses(part: Part) -> bytes:
-    """Plots avg_loss and min_loss, since loss and nll_loss change their meaning at the second stage."""
+def losses(experiment: Experiment) -> bytes:
+    """Each run's loss curves, with a ring on its chosen checkpoint and a dashed line where the second stage starts."""
     figure = _figure()
-    for axes, (title, tag, key) in zip(figure.subplots(1, len(_LOSS_PANELS)), _LOSS_PANELS, strict=True):
-        for number, (system, seeds) in enumerate(part.seeds.items()):
-            color = f"C{number}"
-            for seed in seeds:
-                curve = dict(loss_curve(part.log(system, seed, tag), key))
-                if not curve:
-                    continue
-                label = NAMES.get(system, system) if seed == seeds[0] else None
-                axes.plot(list(curve), list(curve.values()), ".-", color=color, label=label, linewidth=1)
-                chosen = part.chosen_updates.get((system, seed))
-                if tag == "valid" and chosen in curve:
-                    axes.plot(chosen, curve[chosen], "o", color=color, fillstyle="none", markersize=9)
-            if (switch := part.switch(system, seeds[0])) is not None:
-                axes.axvline(switch, color=color, linestyle="--", linewidth=1)
-        axes.set(title=title, xlabel="Updates")
+    for axes, panel in zip(figure.subplots(1, len(_LOSS_PANELS)), _LOSS_PANELS, strict=True):
+        _draw_losses(axes, panel, experiment)
     figure.axes[0].set(ylabel="Bits per token")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
     return _svg(figure)
 
 
-def precision_and_recall(analysis: Analysis) -> bytes:
+def precision_and_recall(by_level: Sequence[EditScore]) -> bytes:
+    """Precision, recall and F against the edit level. `by_level` starts at level 1."""
     figure = _figure()
     axes = figure.subplots()
-    for key, label in {"precision": "Precision", "recall": "Recall", "f": "F0.5"}.items():
-        axes.plot(analysis.levels.numbers, [100 * score.values[key] for score in analysis.scores], "o-", label=label)
-    axes.set(xticks=analysis.levels.numbers, xlabel="Edit level", ylabel="Percent")
+    levels = range(1, len(by_level) + 1)
+    axes.plot(levels, [100 * score.precision for score in by_level], "o-", label="Precision")
+    axes.plot(levels, [100 * score.recall for score in by_level], "o-", label="Recall")
+    axes.plot(levels, [100 * score.f for score in by_level], "o-", label="F0.5")
+    axes.set(xticks=levels, xlabel="Edit level", ylabel="Percent")
     axes.legend(frameon=False)
     return _svg(figure)
 
 
-def edit_rates(part: Part) -> bytes:
-    corpora = {name: read_corpus(part.folder / path) for name, path in part.rows["corpus"]}
-    corpora |= {name: list(scorer.metric.gold) for name, scorer in part.scorers.items()}
+def edit_rates(experiment: Experiment) -> bytes:
+    """The histograms of `multiref stats`, for the training corpora and the sets."""
+    corpora = {name: read_corpus(path) for name, path in experiment.manifest.corpora.items()}
+    corpora |= {name: list(scorer.metric.gold) for name, scorer in experiment.scorers.items()}
     with tempfile.TemporaryDirectory() as scratch:
         plot_histograms({name: describe(records) for name, records in corpora.items()}, Path(scratch, "rates.svg"))
         return Path(scratch, "rates.svg").read_bytes()

@@ -1,7 +1,7 @@
-"""The report's tables, as rows of text."""
+"""The report's tables. Each is a list of rows, and a row maps column headings to text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 
@@ -11,129 +11,150 @@ from ..combining.analysis import PERCENTAGES, Analysis, shown
 from ..combining.consensus import Consensus
 from ..scoring import Score
 from ..scoring.significance import bootstrap
-from .runs import Part
+from .figures import percent
+from .runs import Experiment, display_name
 
 Rows = list[dict[str, str]]
 
-NAMES = {"cat": "CAT", "mld": "MLD", "avg": "AvgL", "min": "MinL", "two_stage": "AvgL + MinL", "no_token": "no token"}
-NAMES["levels"] = "default level"
-COMMON_TYPE = 100  # as in the paper, a type counts if it is seen over this many times
+COMMON_TYPE = 100  # as in Hotate et al. (2019), recall is shown for the error types with more errors than this
 
 
-def _spread(values: Sequence[float]) -> str:
-    return f"{100 * fmean(values):.2f}" + (f" ± {100 * stdev(values):.2f}" if len(values) > 1 else "")
+def _mean_and_deviation(by_seed: Sequence[float]) -> str:
+    """As percentages. The deviation is the sample's, and needs two seeds."""
+    if len(by_seed) == 1:
+        return percent(by_seed[0])
+    return f"{percent(fmean(by_seed))} ± {percent(stdev(by_seed))}"
 
 
-def _means(runs: Sequence[dict[str, float]]) -> dict[str, float]:
-    return {key: fmean(run[key] for run in runs) for key in runs[0]}
+def _means(by_seed: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    return {name: fmean(figures[name] for figures in by_seed) for name in by_seed[0]}
 
 
-def _with_paper(rows: dict[str, dict[str, str]], part: Part, name: str, heading: str) -> Rows:
-    papers = {system: part.paper.get((system, name), "") for system in rows}
-    return [
-        {heading: NAMES.get(system, system)} | row | ({"paper": papers[system]} if any(papers.values()) else {})
-        for system, row in rows.items()
-    ]
+def _labelled(rows: dict[str, dict[str, str]], heading: str, experiment: Experiment, set_name: str) -> Rows:
+    """Puts each row's name first, under `heading`, and adds a column of published scores if there are any."""
+    published = {name: experiment.manifest.paper_scores.get((name, set_name), "") for name in rows}
+    table = []
+    for name, cells in rows.items():
+        row = {heading: display_name(name), **cells}
+        if any(published.values()):
+            row["paper"] = published[name]
+        table.append(row)
+    return table
 
 
-def _scores(part: Part, name: str) -> dict[str, list[Score]]:
-    """By system, for each seed. A system with edit levels is followed by the consensus of its levels."""
-    scores = {}
-    for system in part.seeds:
-        scores[system] = [output.score for output in part.outputs[system, name]]
-        for analysis in part.analyses.get(name, {}).get(system, []):
-            consensus = Consensus(analysis.levels.chinese)
-            texts = [consensus(proposals)[0] for proposals in analysis.proposals]
-            scores.setdefault(f"{system}, consensus", []).append(analysis.score(texts))
-    return scores
+def _consensus_score(analysis: Analysis) -> Score:
+    consensus = Consensus(analysis.levels.chinese)
+    return analysis.score([consensus(proposals)[0] for proposals in analysis.proposals])
 
 
-def systems(part: Part, name: str) -> Rows:
-    """The test resamples sentences, with each sentence's statistics averaged over a system's seeds."""
-    scores = _scores(part, name)
-    pooled = [replace(own[0], statistics=np.mean([one.statistics for one in own], 0)) for own in scores.values()]
+def _pooled(by_seed: Sequence[Score]) -> Score:
+    """A score to resample, in which each sentence's statistics are their mean over the seeds."""
+    return replace(by_seed[0], statistics=np.mean([score.statistics for score in by_seed], axis=0))
+
+
+def systems(experiment: Experiment, set_name: str) -> Rows:
+    """Each system's scores over its seeds, and its p-value against the first system.
+
+    A system with edit levels is followed by a row for the consensus of its levels.
+    """
+    scores: dict[str, list[Score]] = {}
+    for system, by_seed in experiment.scores[set_name].items():
+        scores[system] = by_seed
+        if analyses := experiment.analyses[set_name].get(system):
+            scores[f"{system}, consensus"] = [_consensus_score(analysis) for analysis in analyses]
+    tests = bootstrap(experiment.scorers[set_name].metric, [_pooled(by_seed) for by_seed in scores.values()])
+
     rows = {}
-    for (system, own), test in zip(scores.items(), bootstrap(part.scorers[name].metric, pooled), strict=True):
-        values = [score.values for score in own]
-        row = {title: _spread([one[key] for one in values]) for key, title in PERCENTAGES.items() if key in values[0]}
-        row["edit rate"] = f"{_means(values)['edit_rate']:.3f}"
-        rows[system] = {"seeds": str(len(own))} | row | {"p": f"{test.p:.3f}" if test.p else ""}
-    return _with_paper(rows, part, name, "system")
+    for (system, by_seed), test in zip(scores.items(), tests, strict=True):
+        row = {"seeds": str(len(by_seed))}
+        for name, heading in PERCENTAGES.items():
+            if name in by_seed[0].values:
+                row[heading] = _mean_and_deviation([score.values[name] for score in by_seed])
+        row["edit rate"] = f"{fmean(score.edit_rate for score in by_seed):.3f}"
+        row["p"] = "" if test.p is None else f"{test.p:.3f}"
+        rows[system] = row
+    return _labelled(rows, "system", experiment, set_name)
 
 
-def leakage(part: Part) -> Rows:
+def leakage(experiment: Experiment) -> Rows:
     """How many records of each set have a cognate in each training corpus."""
     return [
         {
             "set": found.set_name,
-            "training data": found.training,
+            "training data": found.data_bin,
             "records": f"{found.records:,}",
             "leaked": f"{found.leaked:,}",
             "share": f"{found.share:.1%}",
         }
-        for found in part.leakage
+        for found in experiment.leakage
     ]
 
 
-def checkpoints(part: Part) -> Rows:
-    """For each model that was trained here, the update of the decoded checkpoint and the last one."""
+def checkpoints(experiment: Experiment) -> Rows:
+    """For each model that the recipe trained, the update of the checkpoint that decoded, and the last update."""
     rows = []
-    for (system, seed), chosen in part.chosen_updates.items():
-        log = part.log(system, seed, "train")
-        if not log:
-            continue
-        switch = part.switch(system, seed)
-        if switch is None:
+    for run in experiment.trained_runs:
+        checkpoint = experiment.manifest.checkpoints.get(run)
+        if checkpoint is None or checkpoint.first_stage_updates is None:
             second_stage = ""
-        elif chosen > switch:
-            second_stage = f"{chosen - switch:,}"
+        elif checkpoint.updates > checkpoint.first_stage_updates:
+            second_stage = f"{checkpoint.updates - checkpoint.first_stage_updates:,}"
         else:
             second_stage = "none: this is an AvgL model"
         rows.append(
             {
-                "system": NAMES.get(system, system),
-                "seed": seed,
-                "chosen update": f"{chosen:,}",
-                "last update": f"{int(log[-1]['num_updates']):,}",
+                "system": display_name(run.system),
+                "seed": run.seed,
+                "chosen update": f"{checkpoint.updates:,}" if checkpoint else "not recorded",
+                "last update": f"{experiment.logs[run].last_update:,}",
                 "second-stage updates": second_stage,
             }
         )
     return rows
 
 
-def levels(part: Part, name: str, system: str) -> Rows:
-    """The paper's table, as the mean over seeds."""
-    tables = [analysis.table(part.lm) for analysis in part.analyses[name][system]]
-    runs = (
-        {"no_token": [one.score.values for one in part.outputs["no_token", name]]} if "no_token" in part.seeds else {}
-    )
-    runs |= {row: [table[row] for table in tables] for row in tables[0]}
-    main, rows = part.scorers[name].metric.main, {}
-    for row, values in runs.items():
-        rows[row] = shown(_means(values)) | {PERCENTAGES[main]: _spread([one[main] for one in values])}
-    return _with_paper(rows, part, name, "output")
+def levels(experiment: Experiment, set_name: str, system: str) -> Rows:
+    """The table of `multiref levels`, averaged over seeds, after the model without level tokens if there is one."""
+    figures: dict[str, list[dict[str, float]]] = {}  # by row, for each seed
+    if "no_token" in experiment.runs:
+        figures["no_token"] = [score.values for score in experiment.scores[set_name]["no_token"]]
+    for analysis in experiment.analyses[set_name][system]:
+        for name, values in analysis.table(experiment.manifest.language_model).items():
+            figures.setdefault(name, []).append(values)
+
+    main = experiment.scorers[set_name].metric.main
+    rows = {}
+    for name, by_seed in figures.items():
+        rows[name] = shown(_means(by_seed))
+        rows[name][PERCENTAGES[main]] = _mean_and_deviation([values[main] for values in by_seed])
+    return _labelled(rows, "output", experiment, set_name)
 
 
-def recall_by_type(analysis: Analysis) -> Rows:
-    """For the first seed, by the gold's own types."""
-    by_level = [score.types for score in analysis.scores]
-    seen = {kind: counts.tp + counts.fn for kind, counts in by_level[0].items()}
-    return [
-        {"type": kind, "errors": str(seen[kind])}
-        | {f"level {level}": f"{100 * types[kind].ratios(1)[1]:.1f}" for level, types in enumerate(by_level, 1)}
-        for kind in sorted(seen, key=lambda kind: -seen[kind])
-        if seen[kind] > COMMON_TYPE and all(kind in types for types in by_level)
-    ]
+def recall_by_type(by_level: Sequence[Score]) -> Rows:
+    """Each edit level's recall of the common error types, most common first. `by_level` starts at level 1.
+
+    Levels may be scored against different references, so each recall is over that level's own number of errors.
+    The column "errors" is level 1's.
+    """
+    errors = {edit_type: counts.tp + counts.fn for edit_type, counts in by_level[0].types.items()}
+    rows = []
+    for edit_type in sorted(errors, key=lambda edit_type: -errors[edit_type]):
+        if errors[edit_type] <= COMMON_TYPE:
+            break
+        row = {"type": edit_type, "errors": str(errors[edit_type])}
+        for level, score in enumerate(by_level, 1):
+            tp, _, fn = score.types.get(edit_type, (0, 0, 0))
+            row[f"level {level}"] = f"{100 * tp / (tp + fn):.1f}" if tp + fn else ""
+        rows.append(row)
+    return rows
 
 
-def overlap(part: Part) -> Rows:
-    """What `multiref selections` found."""
-    if "two_stage" not in part.seeds or not (part.folder / "selections" / ".done").exists():
+def selections(experiment: Experiment) -> Rows:
+    """How often MLD and MinL pick the same reference, if the recipe ran `multiref selections`."""
+    folder = experiment.folder / "selections"
+    if "two_stage" not in experiment.runs or not (folder / ".done").exists():
         return []
-    found = json.loads((part.folder / "selections" / "output").read_bytes())
-    return [
-        {
-            key.replace("_", " "): f"{value:.2%}" if isinstance(value, float) else str(value)
-            for key, value in found.items()
-        }
-    ]
+    row = {}
+    for name, value in json.loads((folder / "output").read_bytes()).items():
+        row[name.replace("_", " ")] = f"{value:.2%}" if isinstance(value, float) else str(value)
+    return [row]

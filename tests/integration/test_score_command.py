@@ -1,10 +1,15 @@
+import html
 import json
+import os
+import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from commands import run
 from corpus_files import SAVED, a_line
+from pages import data_of, table
 from scored_sentences import FIXES, OUTPUT, RIGHT, SOURCES
 
 NUMBERED = list(enumerate(zip(SOURCES, OUTPUT, strict=True)))
@@ -114,3 +119,53 @@ def test_gleu_from_aligned_files_without_torch(tmp_path):
     ]
     report = json.loads(subprocess.check_output([sys.executable, "-c", program, *flags], cwd=tmp_path))
     assert (report["gleu"], report["sentences"]) == (1, [{"gleu": 1}] * 5)
+
+
+def test_the_language_can_be_named(score):
+    flags = ["--metric", "m2", "--json", "--language"]
+    in_words, in_characters = (json.loads(score("\n".join(RIGHT), flags=[*flags, name]).out) for name in ("en", "zh"))
+    assert in_words["f"] == in_characters["f"] == 1
+    assert in_words["edit_rate"] == round((1 / 7 + 1 / 6 + 1 / 6 + 1 / 7 + 1 / 6) / 5, 4)
+    assert in_characters["edit_rate"] == round((2 / 21 + 1 / 26 + 1 / 22 + 4 / 27 + 2 / 22) / 5, 4)
+
+
+def test_the_page_replaces_no_input_and_needs_a_score(score, tmp_path):
+    flags = ["--metric", "m2", "--html"]
+    score(FORMS["lines"], flags=[*flags, tmp_path / "gold"], check=False).refuses("is an input")
+    score("Too few .\n", flags=[*flags, tmp_path / "page"], check=False).refuses("the gold has 5")
+    assert not (tmp_path / "page").exists()
+
+
+@pytest.mark.parametrize(
+    ("preset", "gold", "systems"),
+    [
+        ("conll14", "conll14/official-2014.combined.m2", ["conll14/systems/EditScorer.txt", "conll14/source.txt"]),
+        ("mucgec", "mucgec/MuCGEC_dev.txt", ["mucgec/example_pred_dev.txt"]),
+    ],
+)
+def test_the_page_agrees_with_the_printed_scores(shared, cherrant_tables, tmp_path, preset, gold, systems):
+    files = ["--gold", shared / "data" / gold, "--hyp", *(shared / "data" / name for name in systems)]
+    printed = run("multiref", "score", "--preset", preset, *files, "--html", tmp_path / "page").out.splitlines()[2:-1]
+    page = (tmp_path / "page").read_text()
+    edits = data_of(page)["edits"]
+    for system, (line, row) in enumerate(zip(printed, table(page, "scores"), strict=True)):
+        figures = [cell.replace(",", "") for cell in row[1:] if cell]
+        assert line.split()[-len(figures) :] == figures
+        listed = Counter(edit["verdicts"][system][0] for edit in edits if edit["verdicts"][system])
+        assert [listed["right"], listed["false"], listed["missed"]] == list(map(int, figures[:3]))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_in_a_browser_a_link_lists_the_edits_that_it_counts(score, tmp_path):
+    marked_up = "\n".join([RIGHT[0], SOURCES[1].replace("apple", "<img>"), *RIGHT[2:]])
+    score(FORMS["lines"], marked_up, flags=["--metric", "m2", "--html", tmp_path / "page.html"])
+    link = "#outcome=false&system=1&unlike=0"
+    assert f'<a href="{html.escape(link)}">1</a>' in (tmp_path / "page.html").read_text()
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
+    address = (tmp_path / "page.html").as_uri() + link
+    shown = subprocess.run(["chromium", *flags, "--dump-dom", address], capture_output=True, text=True, timeout=120)
+    assert ">1 found<" in shown.stdout and shown.stdout.count("<details") == 1
+    assert "<del>apple</del> <ins>&lt;img&gt;</ins>" in shown.stdout

@@ -15,10 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...report.page import Report
-    from ...report.runs import find_parts
+    from ...report.runs import find_experiments
 
-    report = Report(find_parts(args.runs))
+    report = Report(find_experiments(args.runs))
     write_text(args.runs / "report.html", report.html())
-    write_text(args.runs / "report.md", report.markdown())
-    print(report.markdown())
+    markdown = report.markdown()
+    write_text(args.runs / "report.md", markdown)
+    print(markdown)
     logger.info(f"The plots and examples are in {args.runs / 'report.html'}")

@@ -55,16 +55,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="cherrant, errant: also score each type of edit",
     )
     output.add_argument("--per-sentence", action="store_true", help="also score each sentence")
+    output.add_argument(
+        "--html", type=Path, metavar="PAGE", help="a page that compares the systems by error type, and edit by edit"
+    )
     output.add_argument("--write-m2", type=Path, metavar="FILE", help="the extracted edits of the hypotheses")
     output.add_argument("--write-gold-m2", type=Path, metavar="FILE", help="the extracted edits of the references")
 
 
 def _check_files(args: argparse.Namespace) -> None:
-    if not args.hyp and not args.write_gold_m2:
+    if not args.hyp and (args.html or not args.write_gold_m2):
         raise InputError("give --hyp")
     if args.write_m2 and len(args.hyp) != 1:
         raise InputError("give --hyp; with --write-m2, exactly one file")
-    refuse_overwriting([*args.gold, *args.hyp, args.source], [args.write_m2, args.write_gold_m2])
+    outputs = [path for path in (args.html, args.write_m2, args.write_gold_m2) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("--html, --write-m2 and --write-gold-m2 must name different files")
+    refuse_overwriting([*args.gold, *args.hyp, args.source], outputs)
 
 
 def _figures_by_type(score: Score, level: str, beta: float) -> dict[str, dict[str, float]]:
@@ -131,5 +137,10 @@ def run(args: argparse.Namespace) -> None:
     if args.write_m2:
         assert isinstance(scores[0], EditScore)
         write_text(args.write_m2, format_m2(scores[0].blocks))
+    if args.html:
+        from ...report.comparison import comparison_page
+
+        write_text(args.html, comparison_page(scorer, args.hyp, scores, args.by_type or "full"))
+        logger.info(f"The comparison is in {args.html}")
     print_results = _print_json if args.json else _print_tables
     print_results(args, scores, _significance(scorer, scores), scorer.metric.settings.beta)
