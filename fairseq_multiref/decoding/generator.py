@@ -1,12 +1,13 @@
-"""Guided search for a batch, as one of fairseq's generators."""
+"""Guided search for a batch, with the interface of fairseq's generators. `guided.py` has the search itself."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
+from fairseq.models import FairseqEncoderDecoderModel
 from torch import Tensor
 
 from ..errors import InputError
@@ -14,11 +15,12 @@ from ..network.tree.kernels import Frozen
 from ..network.tree.stepper import Extension, Stepper
 from ..network.vocabulary import Vocabulary
 from .beam import MAX_LEN_A, MAX_LEN_B
-from .guided import Choices, Hypothesis, Search
+from .guided import Choices, Proposal, Search, SearchPath
 
 MAX_REGRET = 1.2
+DAMAGED_MODEL = "the model's scores are not finite numbers; its weights are damaged or have overflowed"
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
-_BLOCK = 128
+_BLOCK = 128  # of the vocabulary, in `top_choices`
 
 
 @dataclass(frozen=True)
@@ -44,32 +46,79 @@ class SearchOptions:
 Options = SearchOptions
 
 
+class FairseqHypothesis(TypedDict):
+    """An output, as fairseq's generators give it. Guided search has no attention or alignment, so these are empty."""
+
+    tokens: Tensor  # with the end token
+    score: Tensor
+    positional_scores: Tensor  # each token's log-probability
+    attention: Tensor
+    alignment: Tensor
+
+
+def fairseq_hypothesis(tokens: Sequence[int], score: float, token_scores: Sequence[float]) -> FairseqHypothesis:
+    """An output in the form that fairseq's commands read."""
+    return {
+        "tokens": torch.tensor(tokens),
+        "score": torch.tensor(score),
+        "positional_scores": torch.tensor(token_scores),
+        "attention": torch.empty(0),
+        "alignment": torch.empty(0),
+    }
+
+
+def length_limit(options: SearchOptions, source_length: int, models: Sequence[FairseqEncoderDecoderModel]) -> int:
+    """The most tokens that an output may have before its end token."""
+    positions = min(model.max_decoder_positions() for model in models)
+    return min(int(options.max_len_a * source_length + options.max_len_b), positions - 1)
+
+
+def output_score(options: SearchOptions, total: float, length: int) -> float:
+    """The score by which fairseq ranks an output of `length` tokens whose log-probability is `total`."""
+    return total if options.unnormalized else total / length**options.lenpen
+
+
 def top_choices(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`scores.topk(k)`. That is slow over a vocabulary, so look only in the k blocks with the largest maxima."""
+    """`scores.topk(k)` for scores [nodes, vocabulary].
+
+    That is slow over a large vocabulary. The k best tokens must be in the k blocks with the largest maxima, or in the
+    incomplete block at the end, so this looks only there.
+    """
     rows, size = scores.shape
     if size < 4 * k * _BLOCK:
         return scores.topk(min(k, size))
-    blocks = scores.unfold(1, _BLOCK, _BLOCK).amax(2).topk(k).indices
-    columns = (blocks[:, :, None] * _BLOCK + torch.arange(_BLOCK, device=scores.device)).flatten(1)
-    columns = torch.cat([columns, torch.arange(size - size % _BLOCK, size, device=scores.device).expand(rows, -1)], 1)
-    best, where = scores.gather(1, columns).topk(k)
-    return best, columns.gather(1, where)
+    best_blocks = scores.unfold(1, _BLOCK, _BLOCK).amax(2).topk(k).indices
+    in_blocks = (best_blocks[:, :, None] * _BLOCK + torch.arange(_BLOCK, device=scores.device)).flatten(1)
+    at_end = torch.arange(size - size % _BLOCK, size, device=scores.device).expand(rows, -1)
+    columns = torch.cat([in_blocks, at_end], 1)
+    best_scores, indices = scores.gather(1, columns).topk(k)
+    return best_scores, columns.gather(1, indices)
 
 
 class GuidedGenerator:
-    """With a beam of 1 this is greedy search. It copies the weights, so make a new one after they change."""
+    """Guided search with one model or an ensemble. With a beam of 1 it is greedy search.
+
+    It copies the weights, in the precision `dtype`, so make a new generator after they change.
+    """
 
     def __init__(
-        self, models: Sequence[Any], vocabulary: Vocabulary, dtype: torch.dtype, options: SearchOptions
+        self,
+        models: Sequence[FairseqEncoderDecoderModel],
+        vocabulary: Vocabulary,
+        dtype: torch.dtype,
+        options: SearchOptions,
     ) -> None:
-        self.models, self.options, self.linear = models, options, Frozen(dtype)
-        for model in models:
-            model.eval()
+        self.models = models
+        self.options = options
+        self.linear = Frozen(dtype)
         target = vocabulary.target
         self.pad, self.eos, self.unk = target.pad(), target.eos(), target.unk()
-        self._banned, self._levels = vocabulary.never_written, vocabulary.level_ids
-        self._as_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
-        self._longest = min(model.max_decoder_positions() for model in models) - 1
+        self._never_written = vocabulary.never_written
+        self._level_ids = vocabulary.level_ids
+        self._source_to_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
+        self._bound = options.max_regret if options.beam > 1 else 0.0
+        for model in models:
+            model.eval()
         # A first pass converts the weights, so that the user's first sentence doesn't wait for that.
         with torch.no_grad():
             start = torch.tensor([[self.eos]], device=next(models[0].parameters()).device)
@@ -78,90 +127,106 @@ class GuidedGenerator:
     @torch.no_grad()
     def generate(
         self, models: object, sample: dict[str, Any], prefix_tokens: Tensor | None = None, **unused: Any
-    ) -> list[list[dict[str, Any]]]:
+    ) -> list[list[FairseqHypothesis]]:
+        """Each source's outputs, best first.
+
+        Args:
+            models: not used. As in fairseq's own generator, the models are those given to the constructor.
+            sample: a batch of fairseq's, of which only `sample["net_input"]["src_tokens"]` [S, L] is read.
+            prefix_tokens: [S, P], the tokens that each output must begin with, padded on the right.
+        """
         sources = sample["net_input"]["src_tokens"]
         prefixes = sources[:, :0] if prefix_tokens is None else prefix_tokens
-        size = max(1, _CPU_TOKENS // sources.shape[1]) if sources.is_cpu else len(sources)
-        parts = math.ceil(len(sources) / size)
+        rows_at_once = max(1, _CPU_TOKENS // sources.shape[1]) if sources.is_cpu else len(sources)
+        parts = math.ceil(len(sources) / rows_at_once)
+        results = []
         with torch.autocast(sources.device.type, enabled=False):
-            batches = zip(sources.tensor_split(parts), prefixes.tensor_split(parts), strict=True)
-            return [self._results(search) for batch in batches for search in self._search(*batch)]
+            for part in zip(sources.tensor_split(parts), prefixes.tensor_split(parts), strict=True):
+                results += [self._results(search) for search in self._search(*part)]
+        return results
 
     def _start(self, source: np.ndarray) -> Search:
-        options, tokens = self.options, self._as_target[source[source != self.pad]].tolist()
-        limit = min(int(options.max_len_a * len(tokens) + options.max_len_b), self._longest)
-        bound = options.max_regret if options.beam > 1 else 0
-        nbest, by_mean = min(options.nbest, options.beam), options.lenpen == 1 and not options.unnormalized
-        guide = [self.eos, *(token for token in tokens[:-1] if token not in self._levels)]
-        return Search(guide, self.eos, limit, options.beam, nbest, bound, by_mean)
+        options = self.options
+        tokens = self._source_to_target[source[source != self.pad]].tolist()
+        return Search(
+            guide=[self.eos, *(token for token in tokens[:-1] if token not in self._level_ids)],
+            eos=self.eos,
+            limit=length_limit(options, len(tokens), self.models),
+            beam=options.beam,
+            nbest=min(options.nbest, options.beam),
+            bound=self._bound,
+            by_mean=options.lenpen == 1 and not options.unnormalized,
+            min_len=options.min_len,
+        )
 
     def _search(self, sources: Tensor, prefixes: Tensor) -> list[Search]:
+        """Run a search for each source to its end. One pass of the model serves all of them."""
         stepper = Stepper(self.models, self.linear, sources, self.options.temperature)
-        searches = list(map(self._start, sources.cpu().numpy()))
-        limits = np.array([search.limit for search in searches])
-        forced = np.pad(prefixes.cpu().numpy(), [(0, 0), (0, 1)], constant_values=self.pad)
-        while proposals := [
-            (owner, *proposal) for owner, search in enumerate(searches) for proposal in search.propose()
-        ]:
-            extensions = [
-                Extension(owner, trunk.nodes, [trunk.tokens[-1], *draft]) for owner, trunk, draft in proposals
-            ]
-            owners, steps = np.array(
-                [(owner, len(nodes) + at) for owner, nodes, new in extensions for at in range(len(new))]
-            ).T
-            required = np.where(steps >= limits[owners], self.eos, forced[owners, steps.clip(max=forced.shape[1] - 1)])
-            first_node, start = stepper.size, 0
-            too_short = steps < self.options.min_len
-            margins = self._margins(constrained=too_short | (required != self.pad)).to(sources.device)
+        searches = [self._start(source) for source in sources.cpu().numpy()]
+        # One more column of padding stands for all positions after the prefix.
+        padded_prefixes = np.pad(prefixes.cpu().numpy(), [(0, 0), (0, 1)], constant_values=self.pad)
+        while True:
+            proposals = [(owner, proposal) for owner, search in enumerate(searches) for proposal in search.propose()]
+            if not proposals:
+                return searches
+            extensions = [Extension(owner, path.nodes, [path.tokens[-1], *draft]) for owner, (path, draft) in proposals]
+            required, too_short = self._restrictions(proposals, padded_prefixes)
+            margins = self._margins(restricted=too_short | (required != self.pad)).to(sources.device)
+            first_node = stepper.size
             choices = self._choose(stepper.extend(extensions, margins), required, too_short)
-            for owner, trunk, draft in proposals:
-                searches[owner].absorb(trunk, draft, first_node + start, choices[start : start + 1 + len(draft)])
-                start += 1 + len(draft)
-        return searches
+            start = 0
+            for owner, proposal in proposals:
+                end = start + 1 + len(proposal.draft)
+                searches[owner].absorb(proposal, first_node + start, choices[start:end])
+                start = end
 
-    def _margins(self, constrained: np.ndarray) -> Tensor:
+    def _restrictions(
+        self, proposals: list[tuple[int, Proposal]], prefixes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each of a pass's N nodes: the token that must come next, and whether it is too early for the end token.
+
+        The first is the padding token where the choice is free.
+        """
+        nodes = []
+        for owner, (path, draft) in proposals:
+            nodes += [(owner, len(path.nodes) + step, path.limit) for step in range(1 + len(draft))]
+        owners, lengths, limits = np.array(nodes).T  # a length is that of the output so far
+        from_prefix = prefixes[owners, lengths.clip(max=prefixes.shape[1] - 1)]
+        return np.where(lengths >= limits, self.eos, from_prefix), lengths < self.options.min_len
+
+    def _margins(self, restricted: np.ndarray) -> Tensor:
         """For each node, how far below the model's best token a token can be, and still be followed."""
-        options = self.options
-        margin = options.max_regret if options.beam > 1 else 0.0
-        if options.nbest > 1 or options.unkpen:
-            margin = math.inf
-        return torch.from_numpy(np.where(constrained, np.inf, margin))
+        margin = math.inf if self.options.nbest > 1 or self.options.unkpen else self._bound
+        return torch.from_numpy(np.where(restricted, np.inf, margin))
 
-    def _choose(self, blocks: Iterator[Tensor], required: np.ndarray, too_short: np.ndarray) -> Choices:
-        """The best tokens at each node, under fairseq's rules. `required` is a token, or padding for a free choice."""
-        choices: Choices = []
+    def _choose(self, blocks: Iterator[Tensor], required: np.ndarray, too_short: np.ndarray) -> list[Choices]:
+        """The best tokens at each node, under fairseq's rules. The last two arguments are from `_restrictions`."""
+        choices: list[Choices] = []
         for lprobs in blocks:
-            here = slice(len(choices), len(choices) + len(lprobs))
-            (rows,) = np.nonzero(required[here] != self.pad)
-            kept = lprobs[rows, required[here][rows]]
-            lprobs[:, self._banned] = lprobs[np.flatnonzero(too_short[here]), self.eos] = -math.inf
+            block = slice(len(choices), len(choices) + len(lprobs))
+            forced_rows = np.flatnonzero(required[block] != self.pad)
+            forced_tokens = required[block][forced_rows]
+            forced_scores = lprobs[forced_rows, forced_tokens]
+
+            lprobs[:, self._never_written] = -math.inf
+            lprobs[np.flatnonzero(too_short[block]), self.eos] = -math.inf
             lprobs[:, self.unk] -= self.options.unkpen
-            lprobs[rows] = -math.inf
-            lprobs[rows, required[here][rows]] = kept
+            lprobs[forced_rows] = -math.inf
+            lprobs[forced_rows, forced_tokens] = forced_scores
+
             scores, tokens = top_choices(lprobs, self.options.beam)
-            choices += zip(scores.tolist(), tokens.tolist(), strict=True)
+            choices += map(Choices, scores.tolist(), tokens.tolist())
         return choices
 
-    def _results(self, search: Search) -> list[dict[str, Any]]:
-        def score(hypothesis: Hypothesis) -> float:
-            power = 0 if self.options.unnormalized else self.options.lenpen
-            return sum(hypothesis.scores) / len(hypothesis.scores) ** power
+    def _score(self, path: SearchPath) -> float:
+        return output_score(self.options, sum(path.scores), len(path.scores))
 
+    def _results(self, search: Search) -> list[FairseqHypothesis]:
         if not search.finished:
-            raise InputError("the model's scores are not finite numbers; its weights are damaged or have overflowed")
-        found = sorted(search.finished, key=score, reverse=True)[: self.options.beam]
+            raise InputError(DAMAGED_MODEL)
+        paths = sorted(search.finished, key=self._score, reverse=True)[: self.options.beam]
         if self.options.rejoined:
-            known = {tuple(hypothesis.tokens) for hypothesis in found}
-            found += {
-                tuple(one.tokens): one for one in search.rejoined(found[0]) if tuple(one.tokens) not in known
-            }.values()
-        return [
-            {
-                "tokens": torch.tensor(hypothesis.tokens[1:]),
-                "score": torch.tensor(score(hypothesis)),
-                "positional_scores": torch.tensor(hypothesis.scores),
-                "attention": torch.empty(0),
-                "alignment": torch.empty(0),
-            }
-            for hypothesis in found
-        ]
+            known = {tuple(path.tokens) for path in paths}
+            rejoined = {tuple(path.tokens): path for path in search.rejoined(paths[0])}
+            paths += [path for tokens, path in rejoined.items() if tokens not in known]
+        return [fairseq_hypothesis(path.tokens[1:], self._score(path), path.scores) for path in paths]

@@ -1,8 +1,20 @@
 """Guided search over one sentence: check drafts copied from the source, and branch only where the model is unsure.
 
-A hypothesis's regret is the sum of its tokens' shortfalls from the best log-probability at their positions. The
-greedy output has none. The search follows every hypothesis whose regret is within a bound, until it has rejoined the
-source where a clearly better one passed before: from there on, it would only copy the same tokens.
+A correction mostly copies its source. So each pass of the model extends a path by a *draft*, the source's next few
+tokens, and gives the best tokens after each of them. The path follows the draft for as long as the model agrees.
+
+A path's *regret* is the sum of its tokens' shortfalls from the best log-probability at their positions. The greedy
+output has none. Wherever another token keeps the regret within a *bound*, the search notes a *branch*, which it opens
+in a later pass. With the source "He go home .", and a bound of 1.2:
+
+    pass 1   the draft is "He go home ."   After "He", the model gives "goes" -0.5, "went" -1.2 and "go" -3.0.
+             So the path ends there, and leaves two branches: "He goes" with no regret, and "He went" with 0.7.
+    pass 2   both are opened. The source has neither word, so there is no draft, and each gains "home".
+    pass 3   each is back in the source, checks the draft ".", and finds the end token.
+
+Three things keep the work small. A path is dropped once it has *rejoined* the source where a clearly better one passed
+before: from there on, it would only copy the same tokens. A path is dropped once it has *run away*, in a loop that goes
+past the source's length. And a sentence that has used up its *budget* goes on with its best path alone.
 """
 
 import heapq
@@ -10,137 +22,227 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from operator import attrgetter
 from typing import NamedTuple
 
-from .drafts import Drafter
+from .drafts import Drafter, find_loop
 
 LONGEST_DRAFT = 12
-SIDE_DRAFT = 4  # for hypotheses with regret, most of which are soon beaten
-REJOINED = 3  # equal last tokens, at the same place in the source
-MARGIN = 0.2  # in nats
+SIDE_DRAFT = 4  # for paths with regret, most of which are soon beaten
+REJOINED_TOKENS = 3  # two paths have rejoined if this many last tokens are equal, at the same position in the source
+BEATEN_MARGIN = 0.2  # in nats: how far behind a rejoined path must be to be dropped
+RUNAWAY_TOKENS = 8  # a loop has run away once the output is this much longer than the source
+# The budget of a search for one output, in nodes: the tokens that the decoder is run on.
+BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 6, 300
 
-Choices = list[tuple[list[float], list[int]]]  # at each position, the best log-probabilities and their tokens
+
+class Choices(NamedTuple):
+    """The best tokens that could come next at one node, and their log-probabilities, best first."""
+
+    scores: list[float]
+    tokens: list[int]
 
 
 @dataclass(slots=True)
-class Hypothesis:
-    """`tokens` begin with the decoder's start token. All but the last have a cached node; all but the first a score.
+class SearchPath:
+    """An output, finished or not."""
 
-    `place` is where in the source its last token is expected to be.
-    """
-
-    tokens: list[int]
-    scores: list[float]
-    nodes: list[int]
+    tokens: list[int]  # beginning with the decoder's start token
+    scores: list[float]  # the log-probability of each token but the first
+    nodes: list[int]  # in the stepper's tree, of the tokens that the model has been run on
     regret: float
-    place: int
+    position: int  # where in the drafter's guide the last token is expected to be
+    limit: int  # the most tokens that it may have between the start token and the end token
+
+
+class Proposal(NamedTuple):
+    """A request to run the model on the last token of `path`, and on the `draft` after it."""
+
+    path: SearchPath
+    draft: list[int]
 
 
 class _Branch(NamedTuple):
-    """One more token after the first `length` of `trunk`. Few branches are ever built into hypotheses."""
+    """One more `token` after the first `length` tokens of `trunk`. Few branches are ever built into paths."""
 
     regret: float
-    order: int
-    trunk: Hypothesis
+    order: int  # breaks ties in the heap
+    trunk: SearchPath
     length: int
     token: int
     score: float
 
-    def build(self) -> Hypothesis:
+    def build(self) -> SearchPath:
         trunk, length = self.trunk, self.length
-        tokens, scores = [*trunk.tokens[:length], self.token], [*trunk.scores[: length - 1], self.score]
-        return Hypothesis(
-            tokens, scores, trunk.nodes[:length], self.regret, trunk.place + length + 1 - len(trunk.tokens)
+        return SearchPath(
+            tokens=[*trunk.tokens[:length], self.token],
+            scores=[*trunk.scores[: length - 1], self.score],
+            nodes=trunk.nodes[:length],
+            regret=self.regret,
+            position=trunk.position + length + 1 - len(trunk.tokens),
+            limit=trunk.limit,
         )
 
 
+def _regret(path: SearchPath) -> float:
+    return path.regret
+
+
 class Search:
-    """Call `propose`, run the model on what it gives, and pass each result to `absorb`, until nothing is proposed."""
+    """Call `propose`, run the model on what it gives, and pass each result to `absorb`, until nothing is proposed.
+
+    `finished` then holds the outputs.
+    """
 
     def __init__(
-        self, guide: list[int], eos: int, limit: int, beam: int, nbest: int, bound: float, by_mean: bool
+        self,
+        guide: list[int],
+        eos: int,
+        limit: int,
+        beam: int,
+        nbest: int,
+        bound: float,
+        by_mean: bool,
+        min_len: int = 1,
     ) -> None:
-        """`limit` is the most tokens before the end token. `by_mean` says that outputs are ranked by mean score."""
-        self.drafter, self.eos, self.limit = Drafter(guide), eos, limit
-        self.beam, self.nbest, self.bound = beam, nbest, bound
-        self.prunes = by_mean and nbest == 1 < beam
-        self.finished: list[Hypothesis] = []
-        self._beaten: list[Hypothesis] = []
-        self._open = [Hypothesis([eos], [], [], 0.0, 0)]
-        self._branches: list[_Branch] = []
+        """
+        Args:
+            guide: the source, as `Drafter` takes it.
+            eos: the end token, which is also the decoder's start token.
+            limit: the most tokens before the end token.
+            beam: the most paths that are open at once.
+            nbest: how many outputs are wanted. The bound is raised until there are that many.
+            bound: the most regret that a path may have.
+            by_mean: whether outputs will be ranked by their tokens' mean score, which the dropping of rejoined paths
+                assumes.
+            min_len: the fewest tokens before the end token.
+        """
+        self.drafter = Drafter(guide)
+        self.eos = eos
+        self.beam = beam
+        self.nbest = nbest
+        self.bound = bound
+        self.drops_rejoined = by_mean and nbest == 1 and beam > 1
+        self.finished: list[SearchPath] = []
+
+        self._open = [SearchPath([eos], [], [], regret=0.0, position=0, limit=limit)]
+        self._branches: list[_Branch] = []  # a heap, least regret first
         self._order = count()
-        self._leaders: dict[tuple[int, ...], tuple[float, int]] = {}  # the best total score and its length
+        self._beaten: list[SearchPath] = []
+        self._runaways: list[SearchPath] = []
+        self._runaway_length = max(len(guide) + RUNAWAY_TOKENS, min_len)
+        self._nodes_left = nbest * (BUDGET_PER_TOKEN * len(guide) + BUDGET_PER_SENTENCE)
+        # For a position in the source and the last tokens there: the best total score so far, and its length.
+        self._leaders: dict[tuple[int, ...], tuple[float, int]] = {}
 
-    def _is_beaten(self, hypothesis: Hypothesis) -> bool:
-        """Outputs are ranked by mean score, so a difference in length is worth that many mean scores."""
-        key = hypothesis.place, *hypothesis.tokens[-REJOINED:]
-        total, length = sum(hypothesis.scores), len(hypothesis.scores)
-        best, best_length = self._leaders.get(key, (-math.inf, length))
-        lead = total / length * best_length - best
-        if lead > 0:
-            self._leaders[key] = total, length
-        return lead < -MARGIN and hypothesis.regret > 0
-
-    def _advance(self) -> None:
-        """Open the branches of least regret. Past the bound, go on only while the n-best list is short."""
-        while self._branches and len(self._open) < self.beam:
-            if self._branches[0].regret > self.bound:
-                if self._open or len(self.finished) >= self.nbest:
-                    break
-                self.bound = self._branches[0].regret
-            hypothesis = heapq.heappop(self._branches).build()
-            (self.finished if hypothesis.tokens[-1] == self.eos else self._open).append(hypothesis)
-        # As in beam search, what didn't fit is dropped, and enough finished hypotheses end the search.
-        if len(self._open) == self.beam:
-            self._branches.clear()
-        if len(self.finished) >= self.beam:
-            worst = sorted(map(attrgetter("regret"), self.finished))[self.beam - 1]
-            self._open = [hypothesis for hypothesis in self._open if hypothesis.regret < worst]
-
-    def propose(self) -> list[tuple[Hypothesis, list[int]]]:
-        """The open hypotheses, each with a draft of what follows."""
-        self._advance()
-        proposals = []
-        for hypothesis in self._open:
-            place = self.drafter.locate(hypothesis.tokens, hypothesis.place)
-            hypothesis.place = hypothesis.place if place is None else place
-            room = self.limit + 1 - len(hypothesis.tokens)
-            longest = SIDE_DRAFT if self.prunes and hypothesis.regret > 0 else LONGEST_DRAFT
-            proposals.append((hypothesis, self.drafter.draft(place, min(longest, room))))
+    def propose(self) -> list[Proposal]:
+        """The open paths, each with a draft of what follows."""
+        self._open_branches()
+        if not self._open:
+            self._end_runaways()
+        proposals = [Proposal(path, self._draft(path)) for path in self._open]
         self._open = []
+        self._nodes_left -= sum(1 + len(draft) for _, draft in proposals)
         return proposals
 
-    def absorb(self, trunk: Hypothesis, draft: list[int], first_node: int, choices: Choices) -> None:
-        """`choices` follow the hypothesis's last token and each of the draft's, whose nodes start at `first_node`."""
-        reach = self.bound if self.nbest == 1 else math.inf
-        for step, (scores, tokens) in enumerate(choices):
-            trunk.nodes.append(first_node + step)
-            copied = None
-            for score, token in zip(scores, tokens, strict=True):
-                regret = trunk.regret + (scores[0] - score)
-                if not regret <= reach or score == -math.inf:
+    def _open_branches(self) -> None:
+        """Open the branches of least regret. Past the bound, go on only while the n-best list is short."""
+        is_over_budget = self._nodes_left <= 0
+        width = self.nbest if is_over_budget else self.beam
+        while self._branches and len(self._open) < width:
+            if self._branches[0].regret > self.bound:
+                if self._open or len(self.finished) + len(self._runaways) >= self.nbest:
                     break
-                if step < len(draft) and token == draft[step] and regret <= self.bound:
-                    copied = score, regret
-                else:
-                    branch = _Branch(regret, next(self._order), trunk, len(trunk.tokens), token, score)
-                    heapq.heappush(self._branches, branch)
-            if copied is None:
-                self.drafter.note(step, refused=step < len(draft))
+                self.bound = self._branches[0].regret
+            path = heapq.heappop(self._branches).build()
+            if path.tokens[-1] == self.eos:
+                self.finished.append(path)
+            elif self._has_run_away(path):
+                self._runaways.append(path)
+            else:
+                self._open.append(path)
+        # As in beam search, what didn't fit is dropped, and enough finished paths end the search.
+        if len(self._open) == width:
+            self._branches.clear()
+        if len(self.finished) >= width:
+            worst = sorted(map(_regret, self.finished))[width - 1]
+            self._open = [path for path in self._open if path.regret < worst]
+
+    def _has_run_away(self, path: SearchPath) -> bool:
+        """Greedy search is left to go on, so that its output is always that of fairseq's."""
+        return self.beam > 1 and len(path.tokens) > self._runaway_length and bool(find_loop(path.tokens))
+
+    def _end_runaways(self) -> None:
+        """If too few paths have finished, open the best of those that ran away, for their end tokens only."""
+        self._runaways.sort(key=_regret)
+        for path in self._runaways[: max(0, self.nbest - len(self.finished))]:
+            self._open.append(replace(path, limit=len(path.tokens) - 1))
+        self._runaways.clear()
+
+    def _draft(self, path: SearchPath) -> list[int]:
+        position = self.drafter.locate(path.tokens, path.position)
+        if position is not None:
+            path.position = position
+        longest = SIDE_DRAFT if self.drops_rejoined and path.regret > 0 else LONGEST_DRAFT
+        longest = min(longest, path.limit + 1 - len(path.tokens))
+        return self.drafter.draft(path.tokens, position, longest)
+
+    def absorb(self, proposal: Proposal, first_node: int, choices: list[Choices]) -> None:
+        """Take the model's results for one proposal.
+
+        `choices` follow the path's last token and then each of the draft's, whose nodes are numbered from `first_node`.
+        """
+        path, draft = proposal
+        for step, node_choices in enumerate(choices):
+            path.nodes.append(first_node + step)
+            drafted = draft[step] if step < len(draft) else None
+            if not self._extend(path, node_choices, drafted):
+                self.drafter.record(accepted=step, refused=drafted is not None)
                 return
-            trunk.tokens.append(draft[step])
-            trunk.scores.append(copied[0])
-            trunk.regret, trunk.place = copied[1], trunk.place + 1
-            if self.prunes and self._is_beaten(trunk):
-                self._beaten.append(trunk)
+            if self.drops_rejoined and self._is_beaten(path):
+                self._beaten.append(path)
                 return
 
-    def rejoined(self, best: Hypothesis) -> Iterator[Hypothesis]:
-        """The beaten hypotheses, each finished with the tokens and scores that follow its last ones in `best`."""
-        for one in self._beaten:
-            last = one.tokens[-REJOINED:]
-            ends = [end for end in range(REJOINED, len(best.tokens)) if best.tokens[end - REJOINED : end] == last]
+    def _extend(self, path: SearchPath, choices: Choices, drafted: int | None) -> bool:
+        """Note the branches at the end of `path`. Add the `drafted` token if it is within the bound, and say so."""
+        # An n-best list may need the bound raised, so then no branch is too poor to be noted.
+        most_regret = self.bound if self.nbest == 1 else math.inf
+        accepted = None
+        for score, token in zip(choices.scores, choices.tokens, strict=True):
+            regret = path.regret + (choices.scores[0] - score)
+            if math.isnan(regret) or regret > most_regret or score == -math.inf:
+                break
+            if token == drafted and regret <= self.bound:
+                accepted = token, score, regret
+            else:
+                heapq.heappush(self._branches, _Branch(regret, next(self._order), path, len(path.tokens), token, score))
+        if accepted is None:
+            return False
+        token, score, path.regret = accepted
+        path.tokens.append(token)
+        path.scores.append(score)
+        path.position += 1
+        return True
+
+    def _is_beaten(self, path: SearchPath) -> bool:
+        """Whether a clearly better path has been at the same position with the same last tokens."""
+        key = path.position, *path.tokens[-REJOINED_TOKENS:]
+        total, length = sum(path.scores), len(path.scores)
+        leader_total, leader_length = self._leaders.get(key, (-math.inf, length))
+        # Outputs are ranked by mean score, so the totals are compared at the leader's length.
+        lead = total / length * leader_length - leader_total
+        if lead > 0:
+            self._leaders[key] = total, length
+        return lead < -BEATEN_MARGIN and path.regret > 0
+
+    def rejoined(self, best: SearchPath) -> Iterator[SearchPath]:
+        """The beaten paths, each finished with the tokens and scores that follow its last ones in `best`."""
+        for path in self._beaten:
+            last = path.tokens[-REJOINED_TOKENS:]
+            ends = [
+                end
+                for end in range(REJOINED_TOKENS, len(best.tokens))
+                if best.tokens[end - REJOINED_TOKENS : end] == last
+            ]
             if ends:
-                end = min((abs(end - len(one.tokens)), end) for end in ends)[1]
-                yield replace(one, tokens=one.tokens + best.tokens[end:], scores=one.scores + best.scores[end - 1 :])
+                _, end = min((abs(end - len(path.tokens)), end) for end in ends)
+                yield replace(path, tokens=path.tokens + best.tokens[end:], scores=path.scores + best.scores[end - 1 :])

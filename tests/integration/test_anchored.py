@@ -137,7 +137,7 @@ def test_skipping_the_head_changes_no_search(english, monkeypatch):
     setting = for_decoding(english, disturbance=0.04)
     prefix = setting[2]["target"].flip(0)[:, :2]
     skipping = [decode(*setting, "guided", start, beam=5) for start in (None, prefix)]
-    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, constrained: torch.full(constrained.shape, torch.inf))
+    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, restricted: torch.full(restricted.shape, torch.inf))
     for start, found in zip((None, prefix), skipping, strict=True):
         assert_same(found, decode(*setting, "guided", start, beam=5), nbest=5)
 

@@ -7,7 +7,7 @@ from commands import fairseq, train
 from fairseq import checkpoint_utils
 from searching import assert_same, decode
 
-from fairseq_multiref.decoding.guided import Search
+from fairseq_multiref.decoding.guided import Choices, Search
 from fairseq_multiref.network.tree.stepper import Stepper
 
 
@@ -122,10 +122,10 @@ def test_refusals(toy, toy_model, flags, phrase):
 def test_a_dropped_branch_can_be_finished_with_the_best_outputs_ending():
     search = Search([2, *range(10, 20)], eos=2, limit=20, beam=4, nbest=1, bound=1.2, by_mean=True)
     while proposals := search.propose():
-        for trunk, draft in proposals:  # a model that copies, but gives 99 some chance as the third token
-            steps = range(len(trunk.tokens) - 1, len(trunk.tokens) + len(draft))
+        for proposal in proposals:  # a model that copies, but gives 99 some chance as the third token
+            steps = range(len(proposal.path.tokens) - 1, len(proposal.path.tokens) + len(proposal.draft))
             choices = [([-0.1, -1.0 if step == 2 else -9], [10 + step if step < 10 else 2, 99]) for step in steps]
-            search.absorb(trunk, draft, 0, choices)
+            search.absorb(proposal, 0, [Choices(*pair) for pair in choices])
     (best,) = search.finished
     (other,) = search.rejoined(best)
     assert best.tokens == [2, *range(10, 20), 2] and other.tokens == [2, 10, 11, 99, *range(13, 20), 2]

@@ -1,0 +1,156 @@
+"""Decoding a batch with fixed spans, around any generator."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from fairseq.models import FairseqEncoderDecoderModel
+from fairseq.sequence_generator import SequenceGenerator
+from torch import Tensor
+
+from ..errors import InputError
+from ..network.tree.stepper import Extension, PlainStepper, Stepper
+from ..network.vocabulary import Vocabulary
+from .beam import forget_beam
+from .fixed import FixedText
+from .fixed_constraint import Constraint
+from .fixed_search import FixedSearch, Step, TokenScores
+from .generator import (
+    DAMAGED_MODEL,
+    FairseqHypothesis,
+    GuidedGenerator,
+    SearchOptions,
+    fairseq_hypothesis,
+    length_limit,
+    output_score,
+    top_choices,
+)
+
+
+class FixedSpanGenerator:
+    """Wraps a generator, guided or fairseq's own, so that its outputs keep their sources' fixed spans.
+
+    A sentence is first decoded freely. Only if the output breaks a span is it searched again, under the constraint.
+    """
+
+    def __init__(
+        self,
+        generator: GuidedGenerator | SequenceGenerator,
+        models: Sequence[FairseqEncoderDecoderModel],
+        vocabulary: Vocabulary,
+        options: SearchOptions,
+    ) -> None:
+        self.generator = generator
+        self.models = models
+        self.vocabulary = vocabulary
+        self.options = options
+        self._longest_output = min(model.max_decoder_positions() for model in models) - 1
+
+    @torch.no_grad()
+    def generate(
+        self, models: object, sample: dict[str, Any], fixed: Sequence[FixedText | None] | None = None, **arguments: Any
+    ) -> list[list[FairseqHypothesis]]:
+        """Each row's hypotheses, best first, as fairseq's generators give them.
+
+        `fixed` has each row's text and spans, or None for a row without any. The other `arguments` are for the free
+        search. The "positional_scores" of a constrained hypothesis are those of `FixedSearch.confidences`.
+        """
+        results = self.generator.generate(models, sample, **arguments)
+        constraints: dict[int, Constraint] = {}
+        for row, text in enumerate(fixed or ()):
+            if text is None or not text.spans:
+                continue
+            free = results[row]
+            kept = [hypothesis for hypothesis in free if text.is_kept_by(hypothesis["tokens"].tolist())]
+            results[row] = kept if kept and kept[0] is free[0] else []
+            if len(results[row]) < min(self.options.nbest, len(free)):
+                constraints[row] = Constraint(text, free[0]["tokens"].tolist())
+        if constraints:
+            assert fixed is not None
+            sources = sample["net_input"]["src_tokens"][list(constraints)]
+            for row, search in zip(constraints, self._search(sources, list(constraints.values())), strict=True):
+                results[row] = self._merge(results[row], self._results(search, fixed[row]))
+        return results
+
+    def _search(self, sources: Tensor, constraints: list[Constraint]) -> list[FixedSearch]:
+        searches = [self._start(constraint) for constraint in constraints]
+        generator, temperature = self.generator, self.options.temperature
+        if isinstance(generator, GuidedGenerator):
+            with torch.autocast(sources.device.type, enabled=False):
+                self._run(Stepper(self.models, generator.linear, sources, temperature), searches)
+            return searches
+        for model in self.models:
+            forget_beam(model)
+        try:
+            self._run(PlainStepper(self.models, sources, self.vocabulary.source.pad(), temperature), searches)
+        finally:
+            generator.model.set_decoder_beam_size(generator.beam_size)
+        return searches
+
+    def _start(self, constraint: Constraint) -> FixedSearch:
+        options, size = self.options, len(constraint.source)
+        if size - 1 > self._longest_output:
+            raise InputError(f"a source of {size} tokens has fixed text, but is too long for the model to copy")
+        limit = length_limit(options, size, self.models)
+        eos, nbest = self.vocabulary.target.eos(), min(options.nbest, options.beam)
+        return FixedSearch(constraint, eos, limit, options.beam, nbest, options.max_regret)
+
+    def _run(self, stepper: Stepper | PlainStepper, searches: list[FixedSearch]) -> None:
+        """Run the searches to their ends. One pass of the model serves all of them."""
+        while True:
+            proposals = [(owner, steps) for owner, search in enumerate(searches) for steps in search.propose()]
+            if not proposals:
+                return
+            extensions, needed = [], []
+            for owner, steps in proposals:
+                nodes = [step.node for step in steps[0].path()[:-1]]
+                extensions.append(Extension(owner, nodes, [step.token for step in steps]))
+                needed += map(searches[owner].needed_tokens, steps)
+            first_node, start = stepper.size, 0
+            scores = self._token_scores(stepper.extend(extensions), needed, searches[0].width)
+            for owner, steps in proposals:
+                searches[owner].absorb(steps, first_node + start, scores[start : start + len(steps)])
+                start += len(steps)
+
+    def _token_scores(self, blocks: Iterator[Tensor], needed: list[tuple[int, int]], width: int) -> list[TokenScores]:
+        """At each node, the log-probabilities of the `width` best tokens, and of the two that the search needs."""
+        results: list[TokenScores] = []
+        for lprobs in blocks:
+            if lprobs.isnan().any():
+                raise InputError(DAMAGED_MODEL)
+            needed_here = torch.tensor(needed[len(results) : len(results) + len(lprobs)], device=lprobs.device)
+            lprobs[:, self.vocabulary.target.unk()] -= self.options.unkpen
+            needed_scores = lprobs.gather(1, needed_here)
+            lprobs[:, self.vocabulary.never_written] = -math.inf
+            best_scores, best = top_choices(lprobs, width)
+            tokens, scores = torch.cat([best, needed_here], 1), torch.cat([best_scores, needed_scores], 1)
+            for node_tokens, node_scores in zip(tokens.tolist(), scores.tolist(), strict=True):
+                results.append(dict(zip(node_tokens, node_scores, strict=True)))
+        return results
+
+    def _results(self, search: FixedSearch, text: FixedText | None) -> list[FairseqHypothesis]:
+        """The best finished paths that keep the spans."""
+        assert text is not None
+        # The regret that no path could avoid is left out. In a mean score, it would favour the longer outputs.
+        unavoidable = min(last.regret for last in search.finished)
+
+        def score(last: Step) -> float:
+            return output_score(self.options, last.total() + unavoidable, last.length)
+
+        results: dict[tuple[int, ...], FairseqHypothesis] = {}
+        for last in sorted(search.finished, key=score, reverse=True):
+            tokens = tuple(step.token for step in last.path()[1:])
+            if tokens not in results and (tokens == search.constraint.source or text.is_kept_by(tokens)):
+                results[tokens] = fairseq_hypothesis(tokens, score(last), search.confidences(last))
+            if len(results) == self.options.beam:
+                break
+        return list(results.values())
+
+    def _merge(self, free: list[FairseqHypothesis], constrained: list[FairseqHypothesis]) -> list[FairseqHypothesis]:
+        """Fill up an n-best list whose best hypothesis keeps the spans. That one stays first."""
+        if not free:
+            return constrained
+        known = [hypothesis["tokens"].tolist() for hypothesis in free]
+        others = free[1:] + [hypothesis for hypothesis in constrained if hypothesis["tokens"].tolist() not in known]
+        return [free[0], *sorted(others, key=lambda hypothesis: -float(hypothesis["score"]))]

@@ -1,0 +1,286 @@
+"""Guided search over one sentence, under the constraint of its fixed spans.
+
+As in `guided.py`, a path's regret is the sum of its tokens' shortfalls from the model's best token. Here even the best
+path has regret, because the model would rather not write the fixed tokens. How much depends on the words before them:
+"Document" is far more likely after "This" than after "These". So a path is judged, not against zero, but against the
+least regret with which any path has come a few words further. Shortly before an improbable span, that admits
+alternatives that the free search never looks at, and the one that agrees with the span wins.
+"""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from .fixed_constraint import Constraint, Progress
+from .guided import LONGEST_DRAFT, SIDE_DRAFT
+
+LOOKAHEAD_WORDS = 5  # a choice is weighed again if an improbable span follows within this many words
+MIN_WIDTH = 5  # even greedy search must look at alternatives here
+_SPARE_TOKENS = 10  # added to the source's length in the budget, so that a short sentence is searched in full
+_TINY = 1e-30  # keeps the logarithm of a probability finite
+
+TokenScores = dict[int, float]  # the log-probabilities of some of the tokens that could come next
+
+
+@dataclass(slots=True)
+class Step:
+    """The last token of a path. Following `parent` gives the others, back to the decoder's start token."""
+
+    parent: "Step | None"
+    token: int
+    score: float  # the token's log-probability
+    regret: float  # of the whole path
+    progress: Progress
+    position: int  # how many of the source's tokens the path has covered
+    length: int  # of the path, without the start token
+    node: int = -1  # in the stepper's tree, once the model has been run on the token
+    next_scores: TokenScores = field(default_factory=dict)  # what the model gave there
+
+    def path(self) -> list["Step"]:
+        """All steps from the start token to this one."""
+        steps = [self]
+        while steps[-1].parent is not None:
+            steps.append(steps[-1].parent)
+        return steps[::-1]
+
+    def total(self) -> float:
+        """The path's log-probability."""
+        return sum(step.score for step in self.path())
+
+
+class _Alternative(NamedTuple):
+    """A token that could follow `parent`, but was not the best there. Few are ever checked against the constraint."""
+
+    parent: Step
+    token: int
+    regret: float
+
+
+class FixedSearch:
+    """Call `propose`, run the model on what it gives, and pass each result to `absorb`, until nothing is proposed.
+
+    `finished` then holds the last step of each whole output. A plain copy of the source is always among them.
+    """
+
+    def __init__(self, constraint: Constraint, eos: int, limit: int, beam: int, nbest: int, bound: float) -> None:
+        """`limit` is the most tokens before the end token, and `bound` the most regret above the best path's."""
+        self.constraint = constraint
+        self.limit = limit
+        self.width = max(beam, MIN_WIDTH)
+        self.nbest = nbest
+        self.bound = bound
+        self.finished: list[Step] = []
+
+        size = len(constraint.source)
+        self._root = Step(None, eos, 0.0, 0.0, constraint.start, position=0, length=0)
+        self._open = [self._root]  # paths that go on in any case, unless they have fallen behind
+        self._alternatives: list[_Alternative] = []
+        self._least_regret = [math.inf] * (size + 1)  # of the paths that have reached each position
+        self._copy_regret = math.inf
+        self._horizons = self._find_horizons()
+        self._budget = self.width * (size + _SPARE_TOKENS)  # in nodes: about what beam search would spend
+        self._spent = 0
+
+    def _find_horizons(self) -> list[int]:
+        """For each position in the source, the one at which a path from there is compared with the others.
+
+        Fixed tokens don't count towards the distance, and a horizon is never inside a span or right at its end: the
+        token after a span is costly too, when the model wanted to go on with the word.
+        """
+        size = len(self.constraint.source)
+        distance = math.ceil(LOOKAHEAD_WORDS * size / max(1, self.constraint.word_count))
+        is_fixed = [False] * (size + 1)
+        for start, end in self.constraint.ranges:
+            is_fixed[start : end + 1] = [True] * (end + 1 - start)
+        stops = [position for position in range(size) if not is_fixed[position]]
+        horizons, passed = [], 0
+        for position in range(size + 1):
+            horizons.append(stops[passed + distance] if passed + distance < len(stops) else size)
+            if not is_fixed[position]:
+                passed += 1
+        return horizons
+
+    def _is_competitive(self, position: int, regret: float) -> bool:
+        """Whether a path that has this regret at this position may still be among the best."""
+        if self.nbest > 1 and len(self.finished) < self.nbest:
+            return True
+        return regret <= min(self._least_regret[self._horizons[position]], self._copy_regret) + self.bound
+
+    def _child(self, parent: Step, token: int) -> Step | None:
+        """The path with one more token, or None if the constraint refuses it. `_set_score` completes it."""
+        progress = self.constraint.advance(parent.progress, token)
+        if progress is None:
+            return None
+        position = self.constraint.position(progress)
+        return Step(parent, token, -math.inf, math.inf, progress, position, parent.length + 1)
+
+    def _expected_token(self, step: Step) -> int:
+        return self.constraint.expected_token(step.progress, step.position)
+
+    def needed_tokens(self, step: Step) -> tuple[int, int]:
+        """The tokens whose log-probabilities after `step` the search needs, however low they are."""
+        return self._expected_token(step), self.constraint.span_token(step.progress)
+
+    def _draft(self, step: Step, longest: int) -> list[Step]:
+        """`step`, and then up to `longest` tokens copied from the source, but not its end token."""
+        steps = [step]
+        while len(steps) <= longest:
+            child = self._child(steps[-1], self._expected_token(steps[-1]))
+            if child is None or self.constraint.is_finished(child.progress):
+                break
+            steps.append(child)
+        return steps
+
+    def _keep(self, step: Step) -> None:
+        """Let a scored path go on, or end."""
+        if self.constraint.is_finished(step.progress):
+            self._note_reached(step)
+            self.finished.append(step)
+        elif step.length <= self.limit:
+            self._open.append(step)
+
+    def _note_reached(self, step: Step) -> None:
+        position = step.position
+        while position >= 0 and step.regret < self._least_regret[position]:
+            self._least_regret[position] = step.regret
+            position -= 1
+
+    def _excess(self, position: int, regret: float) -> float:
+        """The regret above that of the best path at the same position."""
+        return regret - self._least_regret[position]
+
+    def _open_alternatives(self) -> None:
+        """Open the most promising alternatives. One waits until some path has shown what is ahead of it."""
+        self._alternatives.sort(key=lambda choice: self._excess(choice.parent.position, choice.regret))
+        must_wait = bool(self._open)
+        waiting = []
+        for alternative in self._alternatives:
+            parent, token, regret = alternative
+            if not self._is_competitive(parent.position, regret):
+                continue
+            is_unexplored = self._least_regret[self._horizons[parent.position]] == math.inf
+            if len(self._open) >= self.width or (is_unexplored and must_wait):
+                waiting.append(alternative)
+            elif child := self._child(parent, token):
+                _set_score(child)
+                self._keep(child)
+        self._alternatives = waiting
+
+    def propose(self) -> list[list[Step]]:
+        """What to run the model on next. Each list is an open path's last step, and then a draft of what follows."""
+        if self._spent == 0:
+            proposals = [self._draft(self._open.pop(), len(self.constraint.source))]
+        else:
+            self._open = [step for step in self._open if self._is_competitive(step.position, step.regret)]
+            self._open.sort(key=lambda step: step.regret)
+            del self._open[self.width :]
+            continuing = len(self._open)
+            if self._spent < self._budget:
+                self._open_alternatives()
+            elif self._spent >= 2 * self._budget:
+                self._open.clear()
+            proposals = []
+            for rank, step in enumerate(self._open):
+                longest = LONGEST_DRAFT if rank < continuing else SIDE_DRAFT
+                proposals.append(self._draft(step, min(longest, self.limit - step.length)))
+            self._open = []
+        self._spent += sum(map(len, proposals))
+        return proposals
+
+    def absorb(self, steps: list[Step], first_node: int, next_scores: list[TokenScores]) -> None:
+        """Take the model's results for one proposal, whose nodes are numbered from `first_node`."""
+        for offset, (step, scores) in enumerate(zip(steps, next_scores, strict=True)):
+            step.node, step.next_scores = first_node + offset, scores
+            if offset > 0:
+                _set_score(step)
+        if steps[0] is self._root:
+            self._finish_copy(steps[-1])
+        for step, drafted in pairwise([*steps, None]):
+            assert step is not None
+            if not self._branch(step, drafted):
+                break
+
+    def _finish_copy(self, last: Step) -> None:
+        """The first draft is the whole source, so that there is an output whatever happens to the other paths."""
+        end = self._child(last, self.constraint.source[-1])
+        assert end is not None
+        _set_score(end)
+        self.finished.append(end)
+        self._copy_regret = end.regret
+
+    def _branch(self, step: Step, drafted: Step | None) -> bool:
+        """Sort out the tokens that could follow `step`. Returns whether the path goes on with the `drafted` one.
+
+        It goes on with the best token that the constraint allows, and also with a span that is due. The other tokens
+        are alternatives.
+        """
+        self._note_reached(step)
+        expected, span_token = self.needed_tokens(step)
+        best_score = max(step.next_scores.values())
+        has_best, follows_draft = False, False
+        for token, score in sorted(step.next_scores.items(), key=lambda item: -item[1]):
+            if not score > -math.inf:
+                continue
+            regret = step.regret + best_score - score
+            if has_best and not token == expected == span_token:
+                self._alternatives.append(_Alternative(step, token, regret))
+            elif drafted is not None and token == drafted.token:
+                has_best = True
+                follows_draft = drafted.length <= self.limit and self._is_competitive(drafted.position, regret)
+            elif child := self._child(step, token):
+                has_best = True
+                _set_score(child)
+                self._keep(child)
+        return follows_draft
+
+    def confidences(self, last: Step) -> list[float]:
+        """For each token of a finished path, a log-probability that takes the constraint into account.
+
+        An edit's confidence comes from its tokens and the one after it, so the model's dislike of a fixed token must
+        not show in these. Where the search chose a token for its agreement with a span, that counts in its favour.
+        """
+        return [self._confidence(parent, step, last) for parent, step in pairwise(last.path())]
+
+    def _confidence(self, parent: Step, step: Step, last: Step) -> float:
+        if parent.progress.pending:
+            return 0.0
+        probabilities = {token: math.exp(score) for token, score in parent.next_scores.items()}
+        probability = probabilities[step.token]
+        is_end = self.constraint.is_finished(step.progress)
+        if step.progress.gap > parent.progress.gap and not is_end:
+            # A span starts. The only doubt is whether the model would rather copy a word that this leaves out.
+            expected = self._expected_token(parent)
+            probability = 1.0 if expected == step.token else 1 - probabilities[expected]
+        elif parent.progress.gap > 0 and not parent.progress.written:
+            # A span has just ended, and the model may have wanted to go on with its last word.
+            refused = [token for token in probabilities if self.constraint.advance(parent.progress, token) is None]
+            probability /= max(probability, 1 - sum(probabilities[token] for token in refused), _TINY)
+        return math.log(max(probability, self._share_against_rival(parent, step, last), _TINY))
+
+    def _share_against_rival(self, parent: Step, step: Step, last: Step) -> float:
+        """The probability of `step` and of the model's first choice there, shared out as their whole outputs score."""
+        first_choice = max(parent.next_scores, key=parent.next_scores.__getitem__)
+        if first_choice == step.token:
+            return 0.0
+        rivals = []
+        for other in self.finished:
+            path = other.path()
+            if (
+                other.length > parent.length
+                and path[parent.length] is parent
+                and path[step.length].token == first_choice
+            ):
+                rivals.append(other.total())
+        if not rivals:
+            return 0.0
+        together = math.exp(step.score) + math.exp(parent.next_scores[first_choice])
+        return together * (1 + math.tanh((last.total() - max(rivals)) / 2)) / 2  # the logistic function
+
+
+def _set_score(step: Step) -> None:
+    """Fill in a step's score and regret, from the model's results at its parent."""
+    assert step.parent is not None
+    scores = step.parent.next_scores
+    step.score = scores[step.token]
+    step.regret = step.parent.regret + max(scores.values()) - step.score
