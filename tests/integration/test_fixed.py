@@ -22,6 +22,7 @@ from fairseq_multiref.network.tree.network import is_supported
 from fairseq_multiref.network.tree.stepper import Stepper
 from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.text.tokenization import Characters
+from fairseq_multiref.text.tokenization.restore import restore
 
 LETTERS = "甲乙丙丁"
 SOURCES = [("甲丁乙", [(1, 2)]), ("丁甲", [(0, 1)]), ("乙丙甲丁", [(1, 2), (3, 4)]), ("甲丙丁", [(1, 3)])]
@@ -114,10 +115,12 @@ def test_every_hypothesis_keeps_the_spans_whatever_the_batch(name, beam, nbest):
     models, vocabulary = random_models(name)
     together = decode(models, vocabulary, SOURCES, beam=beam, nbest=nbest)
     for (text, spans), hypotheses in zip(SOURCES, together, strict=True):
-        outputs = [vocabulary.text(hypothesis["tokens"].tolist()) for hypothesis in hypotheses]
-        assert len(set(outputs)) == len(outputs) >= nbest
+        pieces = [tuple(vocabulary.pieces(hypothesis["tokens"].tolist())) for hypothesis in hypotheses]
+        assert len(set(pieces)) == len(pieces) >= nbest
+        outputs = [restore(text, output, vocabulary.tokenizer) for output in pieces]
         fixed_parts = [text[start:end] for start, end in spans]
-        assert all(re.findall("|".join(fixed_parts), output) == fixed_parts for output in outputs)
+        for output in outputs:
+            assert re.findall("|".join(fixed_parts), output) == fixed_parts
         if name != "fconv":  # whose encoder sees the padding
             alone = decode(models, vocabulary, [(text, spans)], beam=beam, nbest=nbest)
             assert alone[0][0]["tokens"].equal(hypotheses[0]["tokens"])
