@@ -1,6 +1,5 @@
 """A source sentence as tokens, in which outputs of any tokenization can be compared, and the way back to its text."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import accumulate
@@ -10,6 +9,7 @@ import regex
 
 from ..text import english
 from ..text.edits import Edit, apply_edits
+from ..text.normalising import normalise
 
 # What Moses and the Penn Treebank's tokenizers write for some characters.
 _ESCAPES = {
@@ -31,7 +31,6 @@ _TREEBANK_QUOTES = ("``", "''")
 _MISSING_SPACE = regex.compile(r"[,;:!?]\p{L}|\.\p{Lu}\p{Ll}")
 # Any space beside punctuation, but for those whose lack is an error.
 _TOKENIZERS_SPACE = regex.compile(r"(?:[,;:!?] (?=\p{L})|\. (?=\p{Lu}\p{Ll}))(*SKIP)(*FAIL)| (?=[^\w ])|(?<=[^\w ]) ")
-_INVISIBLE = regex.compile(r"[\u00ad\u200b\u2060\ufeff]")
 # A character with its accents, or a space between Latin words. One between single letters comes from a tokenizer.
 _CHINESE_TOKEN = regex.compile(r"\S\p{M}*|(?<=[A-Za-z]{2}) (?=[A-Za-z])|(?<=[A-Za-z]) (?=[A-Za-z]{2})")
 
@@ -54,7 +53,7 @@ class TokenizedSource(ABC):
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.spans = self._find_tokens(text)
+        self.spans = self._visible_tokens(text)
         self.tokens = self.tokenize(text)
         self.joined = self.join(self.tokens)
         self.offsets = [0, *accumulate(len(token + self.separator) for token in self.tokens)]
@@ -70,15 +69,18 @@ class TokenizedSource(ABC):
     def _text_edits(self, runs: Sequence[_Run]) -> list[Edit]:
         """The runs as edits of `text`, spaced in its style."""
 
+    def _visible_tokens(self, text: str) -> list[tuple[int, int]]:
+        return [(start, end) for start, end in self._find_tokens(text) if normalise(text[start:end])]
+
     def _normalised(self, token: str) -> str:
-        return unicodedata.normalize("NFC", _INVISIBLE.sub("", token) or token)
+        return normalise(token)
 
     def tokenize(self, output: str) -> list[str]:
         """The tokens of a correction of this source."""
         for escaped, character in _ESCAPES.items():
             if escaped not in self.text:
                 output = output.replace(escaped, character)
-        return [self._normalised(output[start:end]) for start, end in self._find_tokens(output)]
+        return [self._normalised(output[start:end]) for start, end in self._visible_tokens(output)]
 
     def join(self, tokens: Sequence[str]) -> str:
         return "".join(token + self.separator for token in tokens)

@@ -124,6 +124,7 @@ def test_the_source_keeps_its_own_tokenization(source, output, expected):
 def test_accents_and_soft_hyphens_are_no_edits():
     source = unicodedata.normalize("NFD", "My résumé are ex\u00adcellent.")
     assert combined(source, *["My résumé is excellent."] * 2) == source.replace("are", "is")
+    assert combined("我\u200b在学效。", *["我在学校。"] * 2) == "我\u200b在学校。"
 
 
 @pytest.mark.parametrize("output", ["", "我们", "我们今天" + "去" * 30])
