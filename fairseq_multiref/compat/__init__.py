@@ -1,7 +1,18 @@
 """Every patch to fairseq, each with its reason. They apply once fairseq loads the plugin."""
 
-from ..training import schedule
-from . import arguments, checkpoints, commands, distributed, launching, memory, resuming, speed, stages, validation
+from . import (
+    arguments,
+    checkpoints,
+    commands,
+    distributed,
+    launching,
+    memory,
+    resuming,
+    schedule,
+    speed,
+    stages,
+    validation,
+)
 
 
 def install() -> None:

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
+import torch
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.trainer import Trainer
 
 from ..errors import InputError
-from ..network.checkpoints import model_settings, read_checkpoint
+from ..network.checkpoints import STOCK_TYPES, model_settings, read_checkpoint
 from .patching import command, wrap
 
 _LITERAL = (ast.Expression, ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.BinOp, ast.UnaryOp, ast.Load)
@@ -62,6 +63,7 @@ def patience() -> dict[str, Any]:
 
 
 def install() -> None:
+    torch.serialization.add_safe_globals(STOCK_TYPES)  # for fairseq's other calls of torch.load
     for name, module in list(sys.modules.items()):
         if name.startswith("fairseq."):
             vars(module).setdefault("eval", _eval_setting)

@@ -1,125 +1,140 @@
-"""The text that fairseq-generate and fairseq-interactive print.
+"""The text of the S-, T- and D- lines that fairseq-generate and fairseq-interactive print.
 
-Both turn pieces into text with `bpe.decode(pieces)`, which never sees the source. So the texts are made while
-the source is at hand, and handed out in the order in which the command asks for them.
+Both commands turn pieces into text with `bpe.decode(pieces)`, which never sees the source. So the texts are made
+while the source is at hand, and are handed out in the order in which the command asks for them.
 """
 
-from collections import defaultdict, deque
+import logging
+from collections import deque
 from collections.abc import Sequence
-from copy import deepcopy
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from torch import Tensor
-
-from ..combining.candidates import Candidate, Proposals
+from ..combining.candidates import Proposals
 from ..corpus import Record
 from ..errors import InputError
 from ..network.vocabulary import Vocabulary
-from ..text.tokenization.restore import restore
+from ..text.tokenization import Tokenizer
+from .results import DecodedLine
 
-Hypotheses = list[list[dict[str, Any]]]
+logger = logging.getLogger(__name__)
 
 
 def one_line(text: str) -> str:
-    """A JSON string may hold line ends, and an output has to be one line."""
+    """The text with spaces for its line ends. A JSON string may hold some, and an output has to be one line."""
     return text.replace("\r", " ").replace("\n", " ")
 
 
-def as_candidate(hypothesis: dict[str, Any], text: str) -> Candidate:
-    scores = hypothesis["positional_scores"]
-    return Candidate(hypothesis["level"], text, round(float(scores.float().mean()), 6), len(scores))
+class InputLine(NamedTuple):
+    """A row of a batch: the id that the command prints, and the texts of its S- and T- lines."""
+
+    id: int
+    source: str
+    reference: str | None = None
 
 
 class Printer:
-    """Stands as fairseq's `bpe` for a vocabulary that has a tokenizer. It also writes the `candidates` file."""
+    """Stands as fairseq's `bpe` for a vocabulary that has a tokenizer. It also writes the `candidates` file.
 
-    def __init__(
-        self, vocabulary: Vocabulary, nbest: int, candidates: str | None = None, keep_repeats: bool = False
-    ) -> None:
-        """`keep_repeats` is for sampling, where it matters how often a text comes."""
-        assert vocabulary.tokenizer
-        self.vocabulary, self.tokenizer, self.nbest = vocabulary, vocabulary.tokenizer, nbest
-        self._keep_repeats = keep_repeats
-        self._candidates, self._line_numbers = candidates and Path(candidates), count()
-        self._write("w")
-        self._texts: deque[str] = deque()
-        self._typed: deque[tuple[str, tuple[int, ...]]] = deque()
-        self._lines: dict[tuple[int, ...], set[str]] = defaultdict(set)  # typed lines by their ids
-        self._answers: dict[tuple[int, ...], deque[list[dict[str, Any]]]] = defaultdict(deque)
+    `records` are those of the set that fairseq-generate decodes, if the data-bin keeps its text.
+    """
 
-    def _write(self, mode: str, text: str = "") -> None:
-        try:
-            if self._candidates:
-                with self._candidates.open(mode, encoding="utf-8") as file:
-                    file.write(text)
-        except OSError as error:
-            raise InputError(f"{self._candidates}: {error.strerror}") from None
+    def __init__(self, vocabulary: Vocabulary, candidates: str | None = None) -> None:
+        self.vocabulary = vocabulary
+        self.records: Sequence[Record] | None = None
+        self._candidates = Path(candidates) if candidates else None
+        self._texts: deque[str] = deque()  # for the next calls of `decode`
+        self._lines_decoded = self._fallbacks = 0
+        # fairseq-interactive decodes a buffer of lines in batches without ids, and then prints all in order.
+        self._typed: list[InputLine] = []
+        self._typed_batches: deque[list[int]] = deque()
+        self._typed_results: dict[int, DecodedLine] = {}
+
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        assert self.vocabulary.tokenizer
+        return self.vocabulary.tokenizer
+
+    # What fairseq asks of a `bpe`
 
     def encode(self, text: str) -> str:
-        return " ".join(self.tokenizer.encode(text))
+        return " ".join(self._tokenizer.encode(text))
 
     def decode(self, pieces: str) -> str:
-        while self._typed and not self._texts:
-            (line, ids), key = self._typed.popleft(), next(self._line_numbers)
-            if self._answers[ids]:  # or else it was skipped for its length
-                self._add_outputs(key, line, self._answers[ids].popleft())
-            if not self._answers[ids]:
-                del self._answers[ids]
-        return self._texts.popleft() if self._texts else self.tokenizer.decode(pieces.split())
+        for line_id in sorted(self._typed_results):
+            self._queue_outputs(line_id, self._typed_results.pop(line_id))
+        return self._texts.popleft() if self._texts else self._tokenizer.decode(pieces.split())
 
-    def _text(self, source: str | None, hypothesis: dict[str, Any]) -> str:
-        pieces = self.vocabulary.pieces(hypothesis["tokens"].tolist())
-        return self.tokenizer.decode(pieces) if source is None else restore(source, pieces, self.tokenizer)
+    # What goes in
 
-    def _drop_repeats(self, source: str | None, hypotheses: list[dict[str, Any]]) -> None:
-        """Different pieces can give one text. Keeps the best of them, in the list that the command will print."""
-        if self.nbest == 1 or self._keep_repeats:
-            return
-        by_text: dict[str, dict[str, Any]] = {}
-        for hypothesis in hypotheses:
-            by_text.setdefault(self._text(source, hypothesis), hypothesis)
-        hypotheses[:] = by_text.values()
+    def note_typed_lines(self, lines: Sequence[str]) -> None:
+        """fairseq-interactive has read these `lines`, which follow those of the last call."""
+        first_id = self._typed[-1].id + 1 if self._typed else 0
+        self._typed = [InputLine(line_id, line) for line_id, line in enumerate(lines, first_id)]
+        self._typed_batches.clear()
 
-    def _note_answer(self, ids: tuple[int, ...], answer: list[dict[str, Any]]) -> None:
-        """Typed lines with equal ids can't be told apart in a batch, so their lists must be equally long."""
-        if self._answers[ids] and not self._keep_repeats:
-            answer[:] = deepcopy(self._answers[ids][0])
-        else:
-            for line in sorted(self._lines[ids]):
-                self._drop_repeats(line, answer)
-        self._answers[ids].append(answer)
+    def note_typed_batch(self, indices: list[int]) -> None:
+        """fairseq-interactive has made a batch of the typed lines with these `indices`."""
+        self._typed_batches.append(indices)
 
-    def _add_outputs(self, key: int, source: str, hypotheses: list[dict[str, Any]]) -> None:
-        self._texts.extend(self._text(source, hypothesis) for hypothesis in hypotheses[: self.nbest])
-        if self._candidates and self.vocabulary.levels:
-            candidates = [as_candidate(one, self._text(source, one)) for one in hypotheses[0]["proposals"]]
-            self._write("a", Proposals(source, candidates).to_json(key, self.vocabulary.levels) + "\n")
-
-    def note_typed(self, lines: Sequence[str], tokens: Sequence[Tensor]) -> None:
-        """fairseq-interactive decodes these lines in batches without ids, then prints their D- lines in order."""
-        self._lines.clear()
-        for line, row in zip(lines, tokens, strict=True):
-            ids = tuple(row.tolist())
-            self._typed.append((line, ids))
-            self._lines[ids].add(line)
-
-    def note_batch(self, sample: dict[str, Any], hypotheses: Hypotheses, records: Sequence[Record] | None) -> None:
-        """fairseq-generate prints each sentence's S-, T- and D- lines as soon as its batch is decoded."""
-        if self._typed:
-            pad = self.vocabulary.source.pad()
-            for ids, answer in zip(sample["net_input"]["src_tokens"], hypotheses, strict=True):
-                self._note_answer(tuple(ids[ids != pad].tolist()), answer)
-        elif records:
-            for index, answer in zip(sample["id"].tolist(), hypotheses, strict=True):
-                record = records[index]
-                shown = [one_line(record.source), one_line((record.targets or [record.source])[0])]
-                self._texts.extend(shown[: 1 + (sample["target"] is not None)])
-                self._drop_repeats(shown[0], answer)
-                self._add_outputs(index, shown[0], answer)
+    def _stored_line(self, sample: dict[str, Any], row: int) -> InputLine:
+        line_id, has_reference = int(sample["id"][row]), sample["target"] is not None
+        if self.records:
+            record = self.records[line_id]
+            source, reference = record.source, (record.targets or [record.source])[0]
         elif self._candidates:
             raise InputError("--candidates needs a dev or test set, whose text the data-bin keeps")
         else:
-            for answer in hypotheses:
-                self._drop_repeats(None, answer)
+            source = self.vocabulary.text(sample["net_input"]["src_tokens"][row].tolist())
+            reference = self.vocabulary.text(sample["target"][row].tolist()) if has_reference else ""
+        return InputLine(line_id, one_line(source), one_line(reference) if has_reference else None)
+
+    def lines_of(self, sample: dict[str, Any]) -> list[InputLine]:
+        """The lines of the batch that the command is about to decode, in the order of its rows."""
+        if self._typed:
+            return [self._typed[index] for index in self._typed_batches.popleft()]
+        return [self._stored_line(sample, row) for row in range(len(sample["id"]))]
+
+    # What comes out
+
+    def note_results(self, lines: Sequence[InputLine], results: Sequence[DecodedLine]) -> None:
+        """Keep the texts of a decoded batch, until the command prints them."""
+        self._log_fallbacks(lines, results)
+        for line, result in zip(lines, results, strict=True):
+            if self._typed:
+                self._typed_results[line.id] = result
+                continue
+            self._texts.append(line.source)
+            if line.reference is not None:
+                self._texts.append(line.reference)
+            self._queue_outputs(line.id, result)
+
+    def _log_fallbacks(self, lines: Sequence[InputLine], results: Sequence[DecodedLine]) -> None:
+        ids = sorted(line.id for line, result in zip(lines, results, strict=True) if result.fallbacks)
+        self._lines_decoded += len(lines)
+        self._fallbacks += len(ids)
+        if ids:
+            logger.warning(
+                f"kept the source where an output ran away or stopped early, for ids {' '.join(map(str, ids))} "
+                f"({self._fallbacks:,} of {self._lines_decoded:,} lines so far)"
+            )
+
+    def _queue_outputs(self, line_id: int, result: DecodedLine) -> None:
+        self._texts.extend(output.text for output in result.outputs)
+        if self._candidates and self.vocabulary.levels:
+            candidates = [output.hypothesis.as_candidate(output.text) for output in result.proposals]
+            row = Proposals(result.source, candidates).to_json(line_id, self.vocabulary.levels)
+            self._write_candidates("a", row + "\n")
+
+    def start(self) -> None:
+        """Empty the candidates file, so that one that can't be written is refused before any decoding."""
+        self._write_candidates("w", "")
+
+    def _write_candidates(self, mode: str, text: str) -> None:
+        if self._candidates is None:
+            return
+        try:
+            with self._candidates.open(mode, encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise InputError(f"{self._candidates}: {error.strerror}") from None

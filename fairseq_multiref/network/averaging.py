@@ -1,25 +1,42 @@
 """The average of several checkpoints' weights."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
 from ..errors import InputError
-from .checkpoints import read_checkpoint
+from . import tuned
+from .checkpoints import Checkpoint, read_checkpoint, task_state, without_optimizer
 
 
-def _shapes(state: dict[str, Any]) -> dict[str, torch.Size]:
+def _shapes(state: Checkpoint) -> dict[str, torch.Size]:
     return {name: weight.shape for name, weight in state["model"].items()}
 
 
-def _symbols(state: dict[str, Any]) -> list[list[str] | None]:
-    vocabulary = (state.get("task_state") or {}).get("multiref", {})
+def _symbols(state: Checkpoint) -> list[list[str] | None]:
+    vocabulary = task_state(state).get("multiref", {})
     return [vocabulary.get("source"), vocabulary.get("target")]
 
 
-def average_checkpoints(paths: Sequence[str]) -> dict[str, Any]:
-    """The first checkpoint, with the mean of all their weights and without its optimizer's state."""
+def _mean_weights(states: Sequence[Checkpoint]) -> dict[str, torch.Tensor]:
+    weights = dict(states[0]["model"])
+    means = {}  # by a tensor's place in memory, so that tied weights stay one tensor
+    for name, weight in weights.items():
+        if not weight.is_floating_point():
+            continue
+        place = weight.data_ptr(), weight.shape
+        if place not in means:
+            total = sum(state["model"][name].double() for state in states)
+            means[place] = (total / len(states)).to(weight.dtype)
+        weights[name] = means[place]
+    return weights
+
+
+def average_checkpoints(paths: Sequence[str]) -> Checkpoint:
+    """The first checkpoint of `paths`, with the mean of all their weights.
+
+    It has no optimizer's state, and no tuned settings, since those were picked for other weights.
+    """
     states = [read_checkpoint(path) for path in paths]
     first = states[0]
     for path, state in zip(paths, states, strict=True):
@@ -28,11 +45,6 @@ def average_checkpoints(paths: Sequence[str]) -> dict[str, Any]:
         if _symbols(state) != _symbols(first):
             raise InputError(f"{path} has another vocabulary than {paths[0]}")
 
-    weights, means = dict(first["model"]), {}
-    for name, weight in weights.items():
-        if weight.is_floating_point():
-            place = weight.data_ptr(), weight.shape  # tied weights stay one tensor
-            if place not in means:
-                means[place] = (sum(state["model"][name].double() for state in states) / len(states)).to(weight.dtype)
-            weights[name] = means[place]
-    return {key: value for key, value in first.items() if key != "last_optimizer_state"} | {"model": weights}
+    average = without_optimizer(first) | {"model": _mean_weights(states)}
+    task_state(average).pop(tuned.STATE_KEY, None)
+    return average

@@ -3,27 +3,22 @@
 from argparse import Namespace
 from typing import Any
 
-_STATE_KEY = "reverse"
+STATE_KEY = "reverse"  # in a checkpoint's `task_state`
 _REVERSE_BY_LANGUAGES = {("src", "tgt"): False, ("tgt", "src"): True}
 
 
 def languages_are_reversed(source_lang: str | None, target_lang: str | None) -> bool | None:
-    """None for language names that `multiref prepare` doesn't use."""
+    """Whether these are the languages of a reverse model. None for names that `multiref prepare` doesn't use."""
     if source_lang is None or target_lang is None:
         return False  # fairseq then takes both from the data-bin's file names
     return _REVERSE_BY_LANGUAGES.get((source_lang, target_lang))
 
 
-def direction_state(reverse: bool | None) -> dict[str, bool | None]:
-    """The entry of a checkpoint's `task_state` that records its direction."""
-    return {_STATE_KEY: reverse}
-
-
 def is_reverse(state: dict[str, Any]) -> bool | None:
     """Whether a loaded checkpoint was trained with `--source-lang tgt --target-lang src`. None if it doesn't say."""
     task_state = state.get("task_state") or {}
-    if _STATE_KEY in task_state:
-        return task_state[_STATE_KEY]
+    if STATE_KEY in task_state:
+        return task_state[STATE_KEY]
     history = state.get("optimizer_history")
     if not history or not history[-1].get("criterion_name"):
         return None  # imported or exported: its languages are not those of a training run

@@ -1,8 +1,10 @@
-"""Noticing a GPU that torch can't use. Work would otherwise go to the CPU without a word."""
+"""Choosing a device, and noticing a GPU that torch can't use: work would otherwise go to the CPU without a word."""
 
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -45,3 +47,28 @@ def refuse_unusable_gpu(cpu_option: str = "--cpu") -> None:
             "then update the driver, or install a torch for the CUDA version that nvidia-smi shows"
         )
     raise InputError(f"there is a GPU that torch can't use: {remedy}. To use the CPU, give {cpu_option}")
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The device with this name, such as cpu or cuda:1. For None, a GPU if there is one, and else the CPU."""
+    if name is None:
+        refuse_unusable_gpu("--device cpu")
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"there is no device {name!r} here; try cpu or cuda") from None
+    return device
+
+
+@contextmanager
+def without_cudnn_attention(device: torch.device) -> Iterator[None]:
+    """A block that avoids cuDNN's attention, which recent GPUs prefer, and which compiles anew for each batch shape."""
+    if device.type != "cuda" or not torch.backends.cuda.cudnn_sdp_enabled():
+        yield
+        return
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(True)

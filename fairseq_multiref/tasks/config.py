@@ -1,18 +1,32 @@
 """The task's options."""
 
 import argparse
-from dataclasses import dataclass, field
-from typing import Optional
+from dataclasses import dataclass, field, fields
+from typing import Any, Optional
 
+from fairseq.dataclass.configs import GenerationConfig
 from fairseq.dataclass.constants import StrEnum
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
 from ..combining.consensus import THRESHOLD
-from ..decoding.generator import MAX_REGRET
+from ..decoding.options import MAX_REGRET, DecodingOptions, StockOptions
+from ..errors import InputError
 
 # The translation task's options that grouped references don't support.
-UNSUPPORTED = ["load_alignments", "left_pad_target", "truncate_source", "num_batch_buckets", "eval_bleu"]
+_UNSUPPORTED = ["load_alignments", "left_pad_target", "truncate_source", "num_batch_buckets", "eval_bleu"]
+# The options of fairseq-generate that `DecodingOptions` has under the same names.
+_SEARCH_OPTIONS = [
+    "beam",
+    "nbest",
+    "max_len_a",
+    "max_len_b",
+    "min_len",
+    "lenpen",
+    "unnormalized",
+    "unkpen",
+    "temperature",
+]
 
 
 class References(StrEnum):
@@ -37,6 +51,13 @@ class Rerank(StrEnum):
     softmax = "softmax"
     lm = "lm"
     consensus = "consensus"
+    none = "none"
+
+
+class SplitSentences(StrEnum):
+    long = "long"
+    always = "always"
+    never = "never"
 
 
 @dataclass
@@ -72,21 +93,40 @@ class MultirefTaskConfig(TranslationConfig):
         default=MAX_REGRET,
         metadata={"help": "guided search follows hypotheses this far, in nats, from the greedy choices"},
     )
+    split_sentences: SplitSentences = field(
+        default=SplitSentences.long,  # type: ignore[assignment]
+        metadata={
+            "help": "which lines to decode sentence by sentence: long ones (the default: those longer than the "
+            "model's training sentences), always or never"
+        },
+    )
     edit_level: Optional[int] = field(
         default=None, metadata={"help": "how much to correct, from 1; default: the level picked on the dev set"}
     )
     rerank: Optional[Rerank] = field(
-        default=None, metadata={"help": "decode at all edit levels, and choose among or combine their outputs"}
+        default=None,
+        metadata={
+            "help": "decode at all edit levels, and choose among or combine their outputs; "
+            "none turns off a choice that `multiref tune` stored"
+        },
     )
     rerank_lm: Optional[str] = field(default=None, metadata={"help": "the KenLM model for --rerank lm"})
-    consensus_threshold: float = field(
-        default=THRESHOLD, metadata={"help": "--rerank consensus keeps edits with more than this share of the votes"}
+    consensus_threshold: Optional[float] = field(
+        default=None,
+        metadata={
+            "help": "--rerank consensus keeps edits with more than this share of the votes; "
+            f"default: the model's tuned value, or {THRESHOLD}"
+        },
     )
     candidates: Optional[str] = field(
         default=None, metadata={"help": "decode at all edit levels, and write every candidate to this JSON Lines file"}
     )
-    edit_bias: float = field(
-        default=0.0, metadata={"help": "for anchored_bert: makes each edit e to this power times as likely"}
+    edit_bias: Optional[float] = field(
+        default=None,
+        metadata={
+            "help": "for anchored_bert: makes each edit e to this power times as likely; "
+            "default: the model's tuned value, or 0"
+        },
     )
     noise_beta: float = field(
         default=0.0, metadata={"help": "beam search adds a random amount up to this to each candidate's score"}
@@ -101,6 +141,18 @@ class MultirefTaskConfig(TranslationConfig):
     eval_beam: int = field(default=5, metadata={"help": "the beam for --eval-metric"})
     # Not an option: compat/arguments.py notes here that the command line had --max-len-a or --max-len-b.
     length_limit_given: bool = field(default=False, metadata={"help": argparse.SUPPRESS})
+
+    # These are not the task's own options either: they mirror other parts of fairseq's configuration.
+    model_path: Optional[str] = II("common_eval.path")  # only the commands that decode give one to the task
+    criterion: Optional[str] = II("criterion._name")
+    batch_tokens: Optional[int] = II("dataset.max_tokens")
+    batch_sentences: Optional[int] = II("dataset.batch_size")
+    valid_batch_tokens: Optional[int] = II("dataset.max_tokens_valid")
+    valid_batch_sentences: Optional[int] = II("dataset.batch_size_valid")
+    score_reference: bool = II("generation.score_reference")
+    prefix_size: int = II("generation.prefix_size")
+    constraints: Any = II("generation.constraints")
+    print_alignment: Any = II("generation.print_alignment")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     seed: int = II("common.seed")
     save_dir: str = II("checkpoint.save_dir")
@@ -110,3 +162,61 @@ class MultirefTaskConfig(TranslationConfig):
     reset_optimizer: bool = II("checkpoint.reset_optimizer")
     reset_meters: bool = II("checkpoint.reset_meters")
     continue_once: Optional[str] = II("checkpoint.continue_once")
+
+
+def check_config(cfg: MultirefTaskConfig) -> None:
+    """Raise InputError for options that the task doesn't support, or not in this command."""
+    unsupported = [f"--{name.replace('_', '-')}" for name in _UNSUPPORTED if getattr(cfg, name)]
+    if unsupported:
+        raise InputError(f"the multiref task doesn't support {', '.join(unsupported)}; --task translation does")
+    if not 0 <= cfg.source_dropout < 1:
+        raise InputError(f"--source-dropout must be at least 0 and below 1, not {cfg.source_dropout}")
+    for option, given in (
+        ("--candidates", cfg.candidates),
+        ("--precision int8", cfg.precision == "int8"),
+        ("--edit-bias", cfg.edit_bias),
+    ):
+        if given and not cfg.model_path:
+            raise InputError(f"{option} is for decoding only")
+
+
+def _decoding_options(cfg: MultirefTaskConfig, **others: Any) -> DecodingOptions:
+    return DecodingOptions(
+        search=str(cfg.search),
+        precision=str(cfg.precision),
+        max_regret=cfg.max_regret,
+        edit_level=cfg.edit_level,
+        rerank=None if cfg.rerank is None else str(cfg.rerank),
+        rerank_lm=cfg.rerank_lm,
+        consensus_threshold=cfg.consensus_threshold,
+        edit_bias=cfg.edit_bias,
+        all_levels=bool(cfg.candidates),
+        split_sentences=str(cfg.split_sentences),
+        noise_beta=cfg.noise_beta,
+        seed=cfg.seed,
+        **others,
+    )
+
+
+def generation_options(cfg: MultirefTaskConfig, args: Any, builder_arguments: dict[str, Any]) -> DecodingOptions:
+    """How fairseq-generate and fairseq-interactive decode. `args` has any of fairseq's generation options."""
+    search = {name: getattr(args, name) for name in _SEARCH_OPTIONS if hasattr(args, name)}
+    stock = {option.name: getattr(args, option.name) for option in fields(StockOptions) if hasattr(args, option.name)}
+    # fairseq's default limit of 200 tokens has nothing to do with the source's length, so ours stands in for it.
+    limits = {"max_len_a": GenerationConfig.max_len_a, "max_len_b": GenerationConfig.max_len_b}
+    if not cfg.length_limit_given and all(search.get(name) == default for name, default in limits.items()):
+        del search["max_len_a"], search["max_len_b"]
+    return _decoding_options(
+        cfg,
+        batch_tokens=cfg.batch_tokens,
+        batch_sentences=cfg.batch_sentences,
+        stock=StockOptions(**stock, builder_arguments=builder_arguments),
+        **search,
+    )
+
+
+def validation_options(cfg: MultirefTaskConfig) -> DecodingOptions:
+    """How --eval-metric decodes a dev set."""
+    return _decoding_options(
+        cfg, beam=cfg.eval_beam, batch_tokens=cfg.valid_batch_tokens, batch_sentences=cfg.valid_batch_sentences
+    )

@@ -1,87 +1,102 @@
 """Decoding a dev set during training, and scoring it as `multiref score` would."""
 
 import logging
-from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import torch
-from fairseq import utils
+from fairseq.trainer import Trainer
 
-from ..decoding.beam import forget_beam
+from ..decoding.decoder import Decoder
 from ..decoding.printing import one_line
 from ..errors import InputError
 from ..files import write_text
 from ..scoring import Scorer
-from ..text.tokenization.restore import restore
-from .data.dataset import MultiTargetDataset
 from .data.pairs import Pairs
 
 logger = logging.getLogger(__name__)
 
+_EDIT_KEYS, _GLEU_KEYS = ["precision", "recall", "f"], ["gleu"]
+SCORE_KEYS = _EDIT_KEYS + _GLEU_KEYS  # what --best-checkpoint-metric may name, given an --eval-metric
+
+
+class _Trial(NamedTuple):
+    """The dev set, decoded at one edit level."""
+
+    level: int | None
+    outputs: list[str]
+    scores: dict[str, float]
+
 
 class DevSet:
-    """The whole set is scored at once, in order: the choice of each reference depends on the totals so far."""
+    """A dev set for --eval-metric. It is scored at once, in order: each reference is chosen by the totals so far.
 
-    def __init__(self, task: Any, pairs: Pairs) -> None:
-        if not pairs.records or not task.vocabulary.tokenizer:
+    Args:
+        pairs: the set, as the data-bin has it.
+        metric: a metric or preset of `multiref score`.
+        make_decoder: gives a decoder for the model in its present state.
+        picks_level: whether to try all edit levels, and make the best one the model's default.
+    """
+
+    def __init__(
+        self, pairs: Pairs, metric: str, make_decoder: Callable[[torch.nn.Module], Decoder], picks_level: bool
+    ) -> None:
+        if not pairs.records or not pairs.vocabulary.tokenizer:
             raise InputError(f"--eval-metric needs the text of {pairs.name}; make the data-bin with `multiref prepare`")
-        self.task, self.name = task, Path(pairs.name).name
-        self.scorer = Scorer(pairs.records, task.cfg.eval_metric, pairs.name)
+        self.name, self._make_decoder, self._picks_level = Path(pairs.name).name, make_decoder, picks_level
+        self.scorer = Scorer(pairs.records, metric, pairs.name)
         self.sources = [one_line(record.source) for record in pairs.records]
-        self.keys = ["gleu"] if self.scorer.metric.main == "gleu" else ["precision", "recall", "f"]
-        self.dataset = MultiTargetDataset(
-            [(pairs, pairs.for_decoding())], left_pad_source=task.cfg.left_pad_source, seed=0, decoding=True
-        )
+        self.keys = _GLEU_KEYS if self.scorer.metric.main == "gleu" else _EDIT_KEYS
         logger.info(f"{self.name}, left unchanged, scores {self._score(self.sources)} ({self.scorer.signature})")
 
-    def _score(self, texts: list[str]) -> dict[str, float]:
-        def refuse(index: int, cause: str) -> None:
+    def _score(self, outputs: list[str]) -> dict[str, float]:
+        def warn(index: int, cause: str) -> None:
             logger.warning(f"{self.name}: output {index + 1} counts as unchanged: {cause}")
 
-        values = self.scorer.score_unchecked(texts, refuse).values
+        values = self.scorer.score_unchecked(outputs, warn).values
         return {key: values[key] for key in [*self.keys, "edit_rate"]}
 
-    def _decode(self, trainer: Any) -> dict[int, str]:
-        """This process's share. A source over the model's limit, if the user lets it pass, is left out."""
-        model, vocabulary, limits = trainer.get_model().eval(), self.task.vocabulary, trainer.cfg.dataset
-        positions = utils.resolve_max_positions(self.task.max_positions(), model.max_positions())
-        indices, _ = self.dataset.filter_indices_by_size(self.dataset.ordered_indices(), positions)
-        batches = self.dataset.batch_by_size(indices, limits.max_tokens_valid, limits.batch_size_valid)
-        generator = self.task.build_generator([model], Namespace(beam=self.task.cfg.eval_beam))
-        texts = {}
-        for batch in batches[trainer.data_parallel_rank :: trainer.data_parallel_world_size]:
-            sample = self.dataset.collater([self.dataset[index] for index in batch])
-            sample = utils.apply_to_sample(lambda tensor: tensor.to(trainer.device), sample)
-            for index, (best, *_) in zip(
-                sample["id"].tolist(), self.task.inference_step(generator, [model], sample), strict=True
-            ):
-                texts[index] = restore(
-                    self.sources[index], vocabulary.pieces(best["tokens"].tolist()), vocabulary.tokenizer
-                )
-        forget_beam(model)
-        return texts
+    def _decode(self, decoder: Decoder, trainer: Trainer) -> list[str]:
+        """Each process decodes a share. A source that is too long for the model, and isn't split, stays as it is."""
+        indices = list(range(trainer.data_parallel_rank, len(self.sources), trainer.data_parallel_world_size))
+        if decoder.options.split_sentences == "never":
+            indices = [index for index in indices if decoder.can_take(self.sources[index])]
+        lines = decoder.decode_lines([self.sources[index] for index in indices])
+        own_share = {index: (line.text, line.fallbacks) for index, line in zip(indices, lines, strict=True)}
 
-    def _outputs(self, trainer: Any) -> list[str]:
-        shares = [self._decode(trainer)] * trainer.data_parallel_world_size
+        shares = [own_share] * trainer.data_parallel_world_size
         if len(shares) > 1:
-            torch.distributed.all_gather_object(shares, shares[0], trainer.data_parallel_process_group)
-        outputs = {index: text for share in shares for index, text in share.items()}
-        return [outputs.get(index, source) for index, source in enumerate(self.sources)]
+            torch.distributed.all_gather_object(shares, own_share, trainer.data_parallel_process_group)
+        outputs, lines_with_fallbacks = list(self.sources), 0
+        for share in shares:
+            for index, (text, fallbacks) in share.items():
+                outputs[index] = text
+                if fallbacks:
+                    lines_with_fallbacks += 1
+        if lines_with_fallbacks:
+            logger.info(
+                f"{self.name}: kept the source where an output ran away or stopped early, "
+                f"in {lines_with_fallbacks:,} of {len(outputs):,} lines"
+            )
+        return outputs
 
-    def evaluate(self, trainer: Any) -> dict[str, float]:
-        """Unless the user names a level or a chooser, all levels are tried, and the best becomes the default."""
-        cfg, vocabulary = self.task.cfg, self.task.vocabulary
-        picks = (
-            vocabulary.levels and not (cfg.edit_level or cfg.rerank) and self is next(iter(self.task.dev_sets.values()))
-        )
+    def evaluate(self, trainer: Trainer) -> dict[str, float]:
+        """Decode the set with the trainer's model, write the outputs beside the checkpoints, and give the scores."""
+        decoder = self._make_decoder(trainer.get_model())
+        vocabulary, decoders = decoder.vocabulary, [decoder]
+        if self._picks_level and vocabulary.levels:
+            decoders = [decoder.with_options(edit_level=level) for level in vocabulary.levels.numbers]
         trials = []
-        for level in vocabulary.levels.numbers if picks else [vocabulary.default_level]:
-            vocabulary.default_level = level
-            texts = self._outputs(trainer)
-            trials.append((self._score(texts), level, texts))
-        scores, vocabulary.default_level, texts = max(trials, key=lambda trial: trial[0][self.scorer.metric.main])
+        for level_decoder in decoders:
+            outputs = self._decode(level_decoder, trainer)
+            trials.append(_Trial(level_decoder.level, outputs, self._score(outputs)))
+        best = max(trials, key=lambda trial: trial.scores[self.scorer.metric.main])
+        vocabulary.default_level = best.level
+
         if trainer.is_data_parallel_master:
             path = Path(trainer.cfg.checkpoint.save_dir, f"{self.name}.{trainer.get_num_updates()}.txt")
-            write_text(path, "".join(text + "\n" for text in texts))
-        return scores | ({"edit_level": vocabulary.default_level} if vocabulary.levels and not cfg.rerank else {})
+            write_text(path, "".join(text + "\n" for text in best.outputs))
+        if best.level is None or decoder.options.reranks:
+            return best.scores
+        return best.scores | {"edit_level": best.level}

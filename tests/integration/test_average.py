@@ -1,7 +1,7 @@
 import torch
 from commands import run
 
-from fairseq_multiref import Corrector
+from fairseq_multiref.decoding import load_decoder
 
 
 def test_the_average_is_a_checkpoint_with_the_mean_weights(toy_model, tmp_path):
@@ -12,7 +12,7 @@ def test_the_average_is_a_checkpoint_with_the_mean_weights(toy_model, tmp_path):
     mean = torch.load(tmp_path / "mean.pt")
     torch.testing.assert_close(mean["model"], {name: 1.01 * weight for name, weight in weights.items()})
     assert "last_optimizer_state" not in mean
-    assert Corrector.load(tmp_path / "mean.pt").model.decode(["abxc"])[0].pieces[2] in "yz"
+    assert load_decoder(tmp_path / "mean.pt").decode(["abxc"])[0].best.pieces[2] in "yz"
 
 
 def test_other_vocabularies_and_architectures_are_refused(toy_model, tmp_path):

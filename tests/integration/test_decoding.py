@@ -45,25 +45,42 @@ def test_unknown_characters_come_back_in_both_commands(toy, toy_model, tmp_path)
     assert stored.lines("S") == lines
 
 
-def test_the_length_limit_follows_each_source(tmp_path):
+def test_an_output_that_runs_away_is_limited_by_its_source_and_not_used(tmp_path):
     """A model that has only learnt to write 'a'."""
     corpus = write_jsonl(tmp_path / "c", [("b" * size, ["a" * 500]) for size in (3, 150)])
     run("multiref", "prepare", "--train", corpus, "--valid", corpus, "--characters", "--out", tmp_path / "bin")
-    train(tmp_path / "bin", tmp_path, "--max-update", 10)
+    train(tmp_path / "bin", tmp_path, "--max-update", 10, "--eval-metric", "gleu", "--validate-interval", 99)
+    assert (tmp_path / "valid.10.txt").read_text().split()[1] == "b" * 150
+
     flags = ["--path", tmp_path / "checkpoint_last.pt", "--gen-subset", "valid", "--beam", 1]
-    assert list(map(len, fairseq("generate", tmp_path / "bin", *flags).lines("D"))) == [2 * 4 + 20, 2 * 151 + 20]
-    assert list(map(len, fairseq("generate", tmp_path / "bin", *flags, "--max-len-b", 9).lines("D"))) == [9, 9]
-    stock_limit = fairseq("generate", tmp_path / "bin", *flags, "--max-len-b", 200)
-    assert list(map(len, stock_limit.lines("D"))) == [200, 200]
+    for limit, lengths in [
+        ([], [2 * 4 + 20, 2 * 151 + 20]),
+        (["--max-len-b", 9], [9, 9]),
+        (["--max-len-b", 200], [200] * 2),
+    ]:
+        result = fairseq("generate", tmp_path / "bin", *flags, *limit)
+        assert [len(pieces.split()) for pieces in result.lines("H")] == lengths
+        assert result.lines("D") == result.lines("S")
+        assert "for ids 0 1 (2 of 2 lines so far)" in result.out + result.err
 
 
-def test_a_line_over_the_models_limit_is_refused(toy, toy_model):
-    fairseq("interactive", toy, "--path", toy_model, stdin="a" * 2000, check=False).refuses("2001 tokens", "1024")
+def test_a_line_over_the_models_limit_is_decoded_in_parts(toy, toy_model, tmp_path):
+    lines = ["abxc ", "  ".join(["abxcd", "hxgfe"] * 128), " hxgf"]
+    typed = fairseq(
+        "interactive", toy, "--path", toy_model, "--buffer-size", 2, "--max-tokens", 500, stdin="\n".join(lines)
+    )
+    assert fixed(typed.lines("D")) == ["abyc ", lines[1], " hygf"]  # each word lies at a cut, where no edit is trusted
+    assert fixed(typed.lines("H"))[1] == " ".join("abycdhygfe" * 128)
+    assert len(typed.lines("P")[1].split()) == 1280 + 1
+    stored = fairseq("generate", like(toy_model, tmp_path, lines[1]), "--path", toy_model)
+    assert stored.lines("H") == typed.lines("H")[1:2] and stored.lines("D") == lines[1:2]
 
 
-def test_a_skipped_line_does_not_shift_the_others(toy, toy_model):
-    flags = ["--path", toy_model, "--buffer-size", 3, "--skip-invalid-size-inputs-valid-test"]
-    result = fairseq("interactive", toy, *flags, stdin="\n".join(["abxc ", "a" * 2000, " hxgf"]))
+def test_without_splitting_such_a_line_is_refused_or_skipped(toy, toy_model):
+    flags = ["--path", toy_model, "--buffer-size", 3, "--split-sentences", "never"]
+    text = "\n".join(["abxc ", "a" * 2000, " hxgf"])
+    fairseq("interactive", toy, *flags, stdin=text, check=False).refuses("2001 tokens", "1024")
+    result = fairseq("interactive", toy, *flags, "--skip-invalid-size-inputs-valid-test", stdin=text)
     assert fixed(result.lines("D")) == ["abyc ", " hygf"]
 
 
@@ -91,3 +108,13 @@ def test_an_nbest_list_holds_no_text_twice(toy, toy_model, tmp_path):
 def test_references_can_be_scored(toy, toy_model):
     result = fairseq("generate", toy, "--path", toy_model, "--score-reference")
     assert result.lines("D") == result.lines("T") != []
+
+
+def test_fairseqs_other_searches_still_work(toy, toy_model):
+    def typed(text, *flags):
+        return fairseq("interactive", toy, "--path", toy_model, *flags, stdin=text)
+
+    samples = typed("abxcd", "--sampling", "--sampling-topk", 1, "--beam", 3, "--nbest", 3)
+    assert fixed(samples.lines("D")) == ["abycd"] * 3
+    assert "z" in typed("abxc\tz", "--constraints").lines("D")[0]
+    assert len(typed("abxc", "--print-alignment").lines("A")[0].split()) == 4

@@ -13,6 +13,7 @@ from fairseq_multiref.network.tree.stepper import Stepper
 
 def load(checkpoint):
     models, _, task = checkpoint_utils.load_model_ensemble_and_task([str(checkpoint)])
+    task.references = None
     task.load_dataset("valid")
     return task, [models[0].eval()], batch(task, range(40), "valid")
 

@@ -13,7 +13,7 @@ def decode(task, models, sample, search, prefix=None, **options):
     if search == "stock":
         options["no_repeat_ngram_size"] = 900  # never applies, but only fairseq's generator has it
     generator = task.build_generator(models, Namespace(**options))
-    assert isinstance(generator, GuidedGenerator) == (search != "stock")
+    assert isinstance(generator.decoder._searcher.generator, GuidedGenerator) == (search != "stock")
     return task.inference_step(generator, models, sample, prefix)
 
 

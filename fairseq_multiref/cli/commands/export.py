@@ -4,7 +4,6 @@ import argparse
 import logging
 from contextlib import ExitStack
 from functools import partial
-from itertools import permutations
 from pathlib import Path
 
 from ...errors import InputError
@@ -27,32 +26,40 @@ def _refuse_filled(folder: Path) -> None:
         raise InputError(f"{folder} is there already, and won't be overwritten")
 
 
-def run(args: argparse.Namespace) -> None:
-    folders = {kind: folder for kind in ("huggingface", "fairseq") if (folder := getattr(args, kind))}
+def _check_folders(huggingface: Path | None, fairseq: Path | None) -> list[Path]:
+    """The folders to write, once it is clear that they can be."""
+    folders = [folder for folder in (huggingface, fairseq) if folder]
     if not folders:
         raise InputError("give --huggingface DIR, --fairseq DIR or both")
-    if len(folders) > 1 and any(
-        one.resolve().is_relative_to(other.resolve()) for one, other in permutations(folders.values())
-    ):
-        raise InputError("--huggingface and --fairseq need separate folders")
-    for folder in folders.values():
+    if huggingface and fairseq:
+        first, second = huggingface.resolve(), fairseq.resolve()
+        if first.is_relative_to(second) or second.is_relative_to(first):
+            raise InputError("--huggingface and --fairseq need separate folders")
+    for folder in folders:
         _refuse_filled(folder)
+    return folders
+
+
+def run(args: argparse.Namespace) -> None:
+    folders = _check_folders(args.huggingface, args.fairseq)
 
     from ...network.checkpoints import read_checkpoint
 
-    state = read_checkpoint(args.checkpoint)
+    state = read_checkpoint(args.checkpoint)  # a wrong file is refused before fairseq's slow import
 
-    from ...network.pretrained.export import write_fairseq, write_huggingface
-    from ...network.pretrained.loading import load_model
+    from ...network.loading import load_model
+    from ...network.pretrained.export import at_level, write_fairseq, write_huggingface
 
-    task, model = load_model(args.checkpoint, edit_level=args.edit_level)
-    task.vocabulary.default_level = task.level
-    with ExitStack() as stack:
-        for kind, folder in folders.items():
+    loaded = at_level(load_model(args.checkpoint, state), args.edit_level)
+    with ExitStack() as stack:  # both folders appear, or neither
+
+        def new_folder(folder: Path) -> Path:
             place = stack.enter_context(staged(folder, last_check=partial(_refuse_filled, folder)))
             place.mkdir()
-            if kind == "huggingface":
-                write_huggingface(model, task.vocabulary, place)
-            else:
-                write_fairseq(model, state, task.vocabulary, place)
-    logger.info(f"wrote {' and '.join(map(str, folders.values()))}")
+            return place
+
+        if args.huggingface:
+            write_huggingface(loaded, new_folder(args.huggingface))
+        if args.fairseq:
+            write_fairseq(loaded, state, new_folder(args.fairseq))
+    logger.info(f"wrote {' and '.join(map(str, folders))}")

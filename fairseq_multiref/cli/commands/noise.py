@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 MAX_RATE = 0.5
 _DEFAULT_BETA, _DEFAULT_BEAM = 8.0, 5
 _CORPUS_FORMATS = ("jsonl", "json", "m2", "cged", "st", "lang8")  # not tables, which prose can look like
-_TOGETHER = 1000  # sentences that are sorted into batches
+_CHUNK_LINES = 1000  # this many lines at a time are sorted into batches
 
 
 def _rate(text: str) -> float:
@@ -105,34 +105,31 @@ def _noise_by_rules(args: argparse.Namespace) -> None:
 
 
 def _noise_by_model(args: argparse.Namespace) -> None:
-    refuse_overwriting([args.file, args.checkpoint], [args.out])
-    clean = read_corpus(args.file, "lines", args.encoding)
-
-    from ...correction.model import Model
-    from ...network.checkpoints import read_checkpoint
-    from ...network.direction import is_reverse
+    from ...decoding import DecodingOptions, load_decoder
+    from ...network.locations import locate
     from ...text.tokenization.restore import restore
 
-    if is_reverse(read_checkpoint(args.checkpoint)) is False:
-        raise InputError(
-            f"{args.checkpoint} corrects errors, and can't write them; "
-            "train a reverse model with --source-lang tgt --target-lang src, or use --rules"
-        )
+    refuse_overwriting([args.file, *(member.name for member in locate(args.checkpoint))], [args.out])
+    clean = read_corpus(args.file, "lines", args.encoding)
     beta = _DEFAULT_BETA if args.beta is None else args.beta
-    beam = args.beam or _DEFAULT_BEAM
-    model = Model(args.checkpoint, args.device, beam, precision="auto", noise_beta=beta, seed=args.seed)
-    kept = [record for record in clean if len(model.tokenizer.encode(record.source)) <= model.longest]
+    options = DecodingOptions(beam=args.beam or _DEFAULT_BEAM, precision="auto", noise_beta=beta, seed=args.seed)
+    decoder = load_decoder(args.checkpoint, options, args.device, reverse=True)
+
+    from ...network.allocator import keep_freed_memory
+
+    keep_freed_memory()
+    kept = [record for record in clean if len(decoder.tokenizer.encode(record.source)) <= decoder.max_pieces]
     if not kept:
-        raise InputError(f"{args.file}: every line has over {model.longest} pieces; give one sentence a line")
+        raise InputError(f"{args.file}: every line has over {decoder.max_pieces} pieces; give one sentence a line")
     pairs = []
-    for start in progress(range(0, len(kept), _TOGETHER), "noise", "thousand lines"):
-        some = kept[start : start + _TOGETHER]
-        for record, output in zip(some, model.decode([record.source for record in some]), strict=True):
-            noisy = restore(record.source, output.pieces, model.tokenizer).strip()
+    for start in progress(range(0, len(kept), _CHUNK_LINES), "noise", "thousand lines"):
+        chunk = kept[start : start + _CHUNK_LINES]
+        for record, result in zip(chunk, decoder.decode([record.source for record in chunk]), strict=True):
+            noisy = restore(record.source, result.best.pieces, decoder.tokenizer).strip()
             pairs.append(Record(record.id, noisy or record.source, (record.source,)))
     write_lines(args.out, map(Record.to_json, pairs))
     changed = sum(pair.source != pair.references[0] for pair in pairs)
     logger.info(
         f"{args.out}: {len(pairs):,} pairs, {changed:,} of them changed; "
-        f"left out {len(clean) - len(kept):,} lines of over {model.longest} pieces"
+        f"left out {len(clean) - len(kept):,} lines of over {decoder.max_pieces} pieces"
     )

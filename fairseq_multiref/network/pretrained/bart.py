@@ -15,7 +15,8 @@ from .hub_tokenizer import import_bart_tokenizer
 _EMBEDDINGS = ["encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "decoder.output_projection.weight"]
 
 
-def _load(name: str) -> Any:
+def load_bart(name: str) -> Any:
+    """The transformers model `name`. Raises InputError if fairseq's `bart` can't hold it."""
     model, missing = load_weights(name, transformers.BartForConditionalGeneration)
     config, missing = model.config, [key for key in missing if key != "final_logits_bias"]
     faults = {
@@ -29,7 +30,8 @@ def _load(name: str) -> Any:
     return model
 
 
-def _settings(config: Any) -> dict[str, Any]:
+def fairseq_settings(config: Any) -> dict[str, Any]:
+    """The options of fairseq's `bart` for transformers' `config`."""
     sizes = {
         "max_source_positions": config.max_position_embeddings,
         "max_target_positions": config.max_position_embeddings,
@@ -44,18 +46,24 @@ def _settings(config: Any) -> dict[str, Any]:
     return bart_settings(sizes)
 
 
-def _weights(model: Any, rows: list[int], size: int) -> dict[str, torch.Tensor]:
-    """Names agree, and both libraries start positions at row 2; only the embedding rows move."""
+def fairseq_weights(model: Any, rows: list[int], size: int) -> dict[str, torch.Tensor]:
+    """The weights of transformers' `model` for fairseq's `bart`, with the embeddings as `renumbered` orders them.
+
+    Nothing else changes: the names agree, and both libraries start positions at row 2.
+    """
     weights = {key: value for key, value in model.model.state_dict().items() if key != "shared.weight"}
     versions = {f"{side}.version": torch.tensor([3.0]) for side in ("encoder", "decoder")}
     return weights | versions | dict.fromkeys(_EMBEDDINGS, renumbered(model.lm_head.weight, rows, size))
 
 
 def import_bart(name: str, folder: Path, texts: Iterable[str], path: Path) -> Vocabulary:
-    """Write the BART `name`, whose tokenizer is in `folder`, to the checkpoint `path`."""
-    model = _load(name)
+    """Write the BART `name`, whose tokenizer is in `folder`, to the checkpoint `path`, and give its vocabulary.
+
+    The vocabulary gains the characters of `texts` that it lacks.
+    """
+    model = load_bart(name)
     tokenizer, rows = import_bart_tokenizer(folder, model.config, texts)
     vocabulary = Vocabulary.of(tokenizer, bos=True)
-    weights = _weights(model, rows, len(tokenizer.symbols))
-    save_imported(name, _settings(model.config), weights, vocabulary, len(rows), path)
+    weights = fairseq_weights(model, rows, len(tokenizer.symbols))
+    save_imported(name, fairseq_settings(model.config), weights, vocabulary, len(rows), path)
     return vocabulary

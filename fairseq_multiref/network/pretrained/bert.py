@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from ...models.anchored_bert import ARCH, AnchoredBert
+from ..anchored.model import ARCH, AnchoredBert
 from ..vocabulary import Vocabulary
 from .hub import ACTIVATIONS, load_weights, refuse_faults, renumbered, save_imported
 from .hub_tokenizer import import_bert_tokenizer

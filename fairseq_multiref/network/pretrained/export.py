@@ -1,48 +1,68 @@
 """A checkpoint in the forms that other programs load."""
 
+import json
 import shutil
 from argparse import Namespace
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, cast
 
 import torch
 import transformers
 from fairseq.dataclass import configs
-from fairseq.models import ARCH_CONFIG_REGISTRY
 from fairseq.models.bart import BARTModel
 from omegaconf import OmegaConf
 
 from ...errors import InputError
-from ...tasks.config import MultirefTaskConfig
-from ..checkpoints import fresh_checkpoint, model_settings
-from ..direction import direction_state, is_reverse
+from ..checkpoints import Checkpoint, fresh_checkpoint, model_settings
+from ..loading import LoadedModel
+from ..locations import SLIM_CHECKPOINT
 from ..tree.network import is_supported
 from ..vocabulary import Vocabulary
+from .corrector import EXPORT_NOTES
 from .export_tokenizer import export_tokenizer
-from .hub import ACTIVATIONS, refuse_faults
+from .hub import ACTIVATIONS, quiet_transformers, refuse_faults
 
 # A model's stored settings are the whole training command. The strings in these parts are a run's paths and names.
 _OF_THE_RUN = [configs.CommonConfig, configs.CheckpointConfig, configs.DatasetConfig, configs.DistributedTrainingConfig]
 
 
-def write_fairseq(model: Any, state: dict[str, Any], vocabulary: Vocabulary, folder: Path) -> None:
-    """As stock fairseq saves a translation model. With the dictionaries, the folder stands in for a data-bin.
+def at_level(loaded: LoadedModel, level: int | None) -> LoadedModel:
+    """The model with `level` as its default, in place of any tuned level or reranker. For None, with its own."""
+    model, vocabulary, metadata = loaded
+    if level is not None:
+        vocabulary.check_level(level)
+        metadata = replace(metadata, tuned=replace(metadata.tuned, edit_level=None, rerank=None))
+    vocabulary = replace(vocabulary)
+    vocabulary.default_level = level or metadata.tuned.edit_level
+    return LoadedModel(model, vocabulary, metadata)
 
-    `state` is the checkpoint that the model came from.
+
+def _public_settings(state: Checkpoint) -> dict[str, Any]:
+    """The model's settings, without the paths and names of the run that trained it."""
+    of_the_run = {field.name for group in _OF_THE_RUN for field in fields(group)}
+    of_the_run |= set(state["cfg"].get("task") or ())
+    of_the_run -= {"_name"}
+    settings = model_settings(state)
+    return {key: value for key, value in settings.items() if not (key in of_the_run and isinstance(value, str))}
+
+
+def write_fairseq(loaded: LoadedModel, state: Checkpoint, folder: Path) -> None:
+    """Write the model into `folder` as stock fairseq saves a translation model, without the optimizer's state.
+
+    With the dictionaries, the folder stands in for a data-bin. `state` is the checkpoint that the model came from.
     """
-    settings, task_state = model_settings(state), vocabulary.task_state | direction_state(is_reverse(state))
-    private = {field.name for group in (*_OF_THE_RUN, MultirefTaskConfig) for field in fields(group)} - {"_name"}
-    kept = {key: value for key, value in settings.items() if not (key in private and isinstance(value, str))}
+    model, vocabulary, metadata = loaded
+    settings = _public_settings(state)
     languages = {"source_lang": "src", "target_lang": "tgt"}
-    limits = dict(zip(("max_source_positions", "max_target_positions"), model.max_positions(), strict=True))
-    name = kept.get("_name")
-    stock = (
-        Namespace(**kept | languages | {"arch": name, "task": "translation"}) if name in ARCH_CONFIG_REGISTRY else kept
-    )
+    max_source_positions, max_target_positions = model.max_positions()
+    limits = {"max_source_positions": max_source_positions, "max_target_positions": max_target_positions}
+
     cfg = cast(dict, OmegaConf.to_container(OmegaConf.structured(configs.FairseqConfig), enum_to_str=True))
-    cfg |= {"model": stock, "task": {"_name": "translation", "data": "."} | languages | limits}
-    torch.save(fresh_checkpoint(cfg, model.state_dict(), task_state), folder / "model.pt")
+    cfg["model"] = Namespace(**settings | languages | {"arch": settings["_name"], "task": "translation"})
+    cfg["task"] = {"_name": "translation", "data": "."} | languages | limits
+    checkpoint = fresh_checkpoint(cfg, model.state_dict(), vocabulary.task_state | metadata.task_state)
+    torch.save(checkpoint, folder / SLIM_CHECKPOINT)
     vocabulary.save(folder)
 
 
@@ -76,8 +96,9 @@ def _config(model: Any, vocabulary: Vocabulary) -> Any:
     )
 
 
-def write_huggingface(model: Any, vocabulary: Vocabulary, folder: Path) -> None:
-    """The ids stay fairseq's, whose special tokens are BartConfig's defaults."""
+def write_huggingface(loaded: LoadedModel, folder: Path) -> None:
+    """Write a BART into `folder` for transformers. The ids stay fairseq's, whose special ones are BartConfig's too."""
+    model, vocabulary, metadata = loaded
     config, target = _config(model, vocabulary), vocabulary.target
     weights = {f"model.{key}": value for key, value in model.state_dict().items() if not key.endswith(".version")}
     table = weights.pop("model.decoder.output_projection.weight")
@@ -98,7 +119,8 @@ def write_huggingface(model: Any, vocabulary: Vocabulary, folder: Path) -> None:
         max_length=config.max_position_embeddings,
         num_beams=5,
     )
-    transformers.logging.disable_progress_bar()
-    theirs.save_pretrained(folder)
+    with quiet_transformers():
+        theirs.save_pretrained(folder)
     shutil.copymode(folder / "config.json", folder / "model.safetensors")  # which is made for its owner alone
     export_tokenizer(vocabulary, config.max_position_embeddings).save_pretrained(folder)
+    (folder / EXPORT_NOTES).write_text(json.dumps(vocabulary.task_state | metadata.task_state), encoding="utf-8")

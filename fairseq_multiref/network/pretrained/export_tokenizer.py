@@ -7,6 +7,7 @@ import transformers
 from tokenizers import Regex, decoders, models, normalizers, processors
 
 from ...errors import InputError
+from ...text.normalising import INVISIBLE
 from ...text.tokenization import SPECIALS, Characters, SentencePiece, SpacedWordPiece, Tokenizer, Unigram, WordPiece
 from ...text.tokenization.base import SPACE, UNK, UNKNOWN
 from ...text.tokenization.huggingface import WORD_CHARACTER
@@ -43,8 +44,11 @@ def export_tokenizer(vocabulary: Vocabulary, longest: int) -> Any:
     """It adds <s>, the default edit level and </s> itself. Special tokens that a user types are ordinary text."""
     assert vocabulary.tokenizer
     backend, levels = _backend(vocabulary.tokenizer), vocabulary.levels
-    squeeze = [normalizers.Replace(Regex(r"[\s\x1c-\x1f]+"), " "), normalizers.Strip()]
-    backend.normalizer = normalizers.Sequence(squeeze + [backend.normalizer] * bool(backend.normalizer))
+    steps = [normalizers.Replace(Regex(INVISIBLE), ""), normalizers.NFC()]
+    steps += [normalizers.Replace(Regex(r"[\s\x1c-\x1f]+"), " "), normalizers.Strip()]
+    if backend.normalizer:
+        steps.append(backend.normalizer)
+    backend.normalizer = normalizers.Sequence(steps)
     backend.add_special_tokens(SPECIALS + (levels.symbols if levels else []))
     bos, pad, eos, unk = SPECIALS
     first = [bos] * vocabulary.bos + ([levels.symbols[levels.default - 1]] if levels else [])

@@ -18,15 +18,30 @@ from ..vocabulary import Vocabulary
 logger = logging.getLogger(__name__)
 
 ACTIVATIONS = {"gelu": "gelu", "relu": "relu", "gelu_new": "gelu_accurate"}  # transformers' names, and fairseq's
-_UNK = 3
+_UNK = 3  # fairseq's id of the unknown token
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def quiet_transformers() -> Iterator[None]:
+    """A block in which transformers shows no advice and no progress bars."""
+    verbosity = transformers.logging.get_verbosity()
+    had_progress_bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+        if had_progress_bars:
+            transformers.logging.enable_progress_bar()
+
+
+@contextmanager
+def loading(name: object) -> Iterator[None]:
+    """A block that loads part of the model `name`. Any failure in it becomes an InputError."""
+    try:
+        with quiet_transformers():
+            yield
     except Exception as error:  # the hub, its HTTP client and the weight formats each have their own errors
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"can't load {name} from a folder or the Hugging Face hub: {reason}") from None
@@ -34,7 +49,7 @@ def _loading(name: str) -> Iterator[None]:
 
 def load_config(name: str) -> tuple[Any, Path]:
     """The model's configuration, and the folder that holds its tokenizer."""
-    with _loading(name):
+    with loading(name):
         folder = name
         if not Path(name).is_dir():
             folder = huggingface_hub.snapshot_download(name, allow_patterns=["*.json", "*.txt"])
@@ -43,13 +58,18 @@ def load_config(name: str) -> tuple[Any, Path]:
 
 def load_weights(name: str, model_class: Any) -> tuple[Any, list[str]]:
     """The model, and the names of the weights that its files lack."""
-    with _loading(name):
-        model, report = model_class.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+    with loading(name):
+        model, report = model_class.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
     return model, sorted(report["missing_keys"])
 
 
 def refuse_faults(what_fails: str, faults: dict[str, object]) -> None:
-    """Raise one error that lists each fault whose value is true."""
+    """The one check of a model, on its way in or out: raise an InputError that lists all that is wrong with it.
+
+    `faults` maps the description of each possible fault to whether the model has it.
+    """
     found = [fault for fault, present in faults.items() if present]
     if found:
         raise InputError(f"{what_fails}: {'; '.join(found)}")

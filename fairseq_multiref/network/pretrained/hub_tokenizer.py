@@ -15,6 +15,7 @@ from ...errors import InputError
 from ...text.language import HAN
 from ...text.tokenization import SPECIALS, ByteLevelBPE, SpacedWordPiece, Tokenizer, Unigram, WordPiece
 from ...text.tokenization.base import UNK, UNKNOWN
+from .hub import loading
 
 _NEVER = -1e4  # a unigram score below that of any other way to spell a piece
 _RARE = -20.0
@@ -25,7 +26,13 @@ def _load(folder: Path) -> Any:
     if not any((folder / name).exists() for name in ("vocab.txt", "vocab.json", "tokenizer.json")):
         raise InputError(f"{folder}: no tokenizer (vocab.txt, vocab.json or tokenizer.json)")
     loader = transformers.BertTokenizer if (folder / "vocab.txt").exists() else transformers.AutoTokenizer
-    return loader.from_pretrained(folder, trust_remote_code=False)
+    with loading(folder):
+        return loader.from_pretrained(folder, trust_remote_code=False)
+
+
+def added_ids(folder: Path) -> list[int]:
+    """The ids that the pretrained tokenizer in `folder` adds to every text, such as those of <s> and </s>."""
+    return _load(folder)("").input_ids
 
 
 class _Renumbering:

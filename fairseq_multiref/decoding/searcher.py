@@ -1,0 +1,125 @@
+"""Choosing and running a search. fairseq's samples and hypothesis dicts go no further than this module."""
+
+import logging
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from typing import Any
+
+import torch
+from fairseq.models import FairseqEncoderDecoderModel
+from fairseq.sequence_generator import SequenceGenerator
+from fairseq.sequence_scorer import SequenceScorer
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+
+from ..errors import InputError
+from ..network.gpu import without_cudnn_attention
+from ..network.precision import autocast, product_dtype
+from ..network.tree.network import is_supported
+from ..network.vocabulary import Vocabulary
+from .batches import SourceBatch
+from .beam import adapt, forget_beam
+from .fixed_generator import FixedSpanGenerator
+from .generator import GuidedGenerator, SearchOptions
+from .noise import NoisyBeamSearch
+from .options import DecodingOptions
+from .results import Hypothesis
+
+logger = logging.getLogger(__name__)
+
+Models = Sequence[FairseqEncoderDecoderModel]
+
+
+def searcher_options(options: DecodingOptions) -> DecodingOptions:
+    """The options without those that a `Searcher` ignores. Decoders that agree in these can share one."""
+    unused: dict[str, Any] = dict.fromkeys(["edit_level", "rerank", "rerank_lm", "consensus_threshold", "edit_bias"])
+    return replace(options, all_levels=options.rejoined, **unused)
+
+
+def _uses_guided_search(models: Models, options: DecodingOptions) -> bool:
+    """Greedy search is guided too, because drafts don't change its output."""
+    supported = all(is_supported(model) for model in models)
+    if options.search == "guided" and not supported:
+        logger.warning("guided search needs a stock Transformer, a BART or anchored_bert; using beam search")
+    wanted = options.search != "beam" or options.beam == 1
+    guided = wanted and supported and not options.beam_search_flags
+    if options.precision == "int8" and not guided:
+        raise InputError("--precision int8 needs --search guided or --beam 1, on a Transformer, BART or anchored_bert")
+    return guided
+
+
+def _stock_generator(
+    models: Models, vocabulary: Vocabulary, options: DecodingOptions
+) -> SequenceGenerator | SequenceScorer:
+    """fairseq's own generator, with our length limit. fairseq builds generators in a method of its tasks."""
+    task = TranslationTask(TranslationConfig(), vocabulary.source, vocabulary.target)
+    args = Namespace(**vars(options), **vars(options.stock))
+    generator = task.build_generator(list(models), args, **options.stock.builder_arguments)
+    if not options.stock.score_reference:
+        adapt(generator, options.max_len_a, options.max_len_b, vocabulary.never_written)
+    if options.noise_beta:
+        generator.search = NoisyBeamSearch(
+            vocabulary.target, options.max_len_a, options.max_len_b, options.noise_beta, options.seed
+        )
+    return generator
+
+
+class Searcher:
+    """Runs guided search or fairseq's generator over the `models`, whichever the `options` call for."""
+
+    def __init__(self, models: Models, vocabulary: Vocabulary, options: DecodingOptions) -> None:
+        self.models, self.vocabulary, self.options = models, vocabulary, searcher_options(options)
+        self.device = next(models[0].parameters()).device
+        shared = SearchOptions(**{field.name: getattr(options, field.name) for field in fields(SearchOptions)})
+        with self._running():
+            if _uses_guided_search(models, options):
+                dtype = product_dtype(options.precision, models[0])
+                self.generator = GuidedGenerator(models, vocabulary, dtype, shared)
+            else:
+                self.generator = _stock_generator(models, vocabulary, options)
+        self._with_fixed_spans = FixedSpanGenerator(self.generator, models, vocabulary, shared)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            with torch.no_grad(), without_cudnn_attention(self.device), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", message=".*mismatched key_padding")  # of fairseq's use of torch
+                yield
+        finally:
+            for model in self.models:
+                forget_beam(model)
+
+    def _hypothesis(self, found: dict[str, Any]) -> Hypothesis:
+        tokens, scores = found["tokens"].tolist(), found["positional_scores"].tolist()
+        text_ids = self.vocabulary.text_ids
+        piece_scores = [score for token, score in zip(tokens, scores, strict=True) if token in text_ids]
+        return Hypothesis(
+            pieces=self.vocabulary.pieces(tokens),
+            piece_scores=[*piece_scores, scores[-1]],
+            score=float(found["score"]),
+            tokens=tokens,
+            token_scores=scores,
+            alignment=found["alignment"],
+        )
+
+    def search(self, batch: SourceBatch) -> list[list[Hypothesis]]:
+        """Each source's hypotheses, best first."""
+        prefixes = batch.prefixes
+        if prefixes is None and self.vocabulary.output_prefix:
+            prefixes = batch.tokens.new_tensor([self.vocabulary.output_prefix] * len(batch))
+        sample = batch.as_sample(self.vocabulary)
+        with self._running(), autocast(self.options.precision, self.models[0]):
+            if isinstance(self.generator, SequenceGenerator):
+                self.generator.model.set_decoder_beam_size(self.generator.beam_size)
+            found = self._with_fixed_spans.generate(
+                self.models, sample, batch.fixed, prefix_tokens=prefixes, constraints=batch.constraints
+            )
+        return [[self._hypothesis(entry) for entry in entries] for entries in found]
+
+    def score(self, batch: SourceBatch, precision: str | None = None) -> list[Hypothesis]:
+        """Each of the batch's references as a hypothesis, with the scores that the models give it."""
+        with self._running(), autocast(precision or self.options.precision, self.models[0]):
+            found = SequenceScorer(self.vocabulary.target).generate(self.models, batch.as_sample(self.vocabulary))
+        return [self._hypothesis(entry) for (entry,) in found]
