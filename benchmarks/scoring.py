@@ -10,16 +10,20 @@ from common import BIN, Run, measure, publish
 
 
 def ours(*args: object) -> Run:
-    """The median of five runs. A refusal counts, and is marked in the table."""
+    """`multiref score`: the median of five runs, or one run if it is slow. A refusal counts too."""
     runs = [measure(BIN / "multiref", "score", *args, codes=(0, 1))]
-    runs += [measure(BIN / "multiref", "score", *args, codes=(0, 1)) for _ in range(4 * (runs[0].seconds < 2))]
+    if runs[0].seconds < 2:
+        runs += [measure(BIN / "multiref", "score", *args, codes=(0, 1)) for _ in range(4)]
     return Run(statistics.median(run.seconds for run in runs), runs[0].peak_mb, runs[0].output)
 
 
 def row(work: str, run: Run, *official: Run) -> dict[str, object]:
+    """A row of the table. `official` are the commands that the official scorer needs for the same work."""
     theirs = sum(part.seconds for part in official)
+    if run.output.startswith("error"):
+        work += " (refused)"
     return {
-        "Work": work + " (refused)" * run.output.startswith("error"),
+        "Work": work,
         "Ours, s": f"{run.seconds:.2f}",
         "Peak MB": f"{run.peak_mb:.0f}",
         "Official, s": f"{theirs:.2f}" if official else "",
@@ -54,7 +58,21 @@ def beside_official(args: argparse.Namespace, scratch: Path) -> list[dict[str, o
     return [*rows, row("GLEU, JFLEG test", run, theirs)]
 
 
+def beside_errant(work: str, gold: Path, hyp: Path, scratch: Path) -> dict[str, object]:
+    """Our whole score against `errant_parallel`, which only extracts the edits. The edits must be the same."""
+    sources = [line.removeprefix("S ") for line in gold.read_text().splitlines(keepends=True) if line.startswith("S ")]
+    (scratch / "sources").write_text("".join(sources))
+    official_m2, our_m2 = scratch / "official.m2", scratch / "ours.m2"
+    theirs = measure(BIN / "errant_parallel", "-orig", scratch / "sources", "-cor", hyp, "-out", official_m2)
+    run = ours("--preset", "bea", "--gold", gold, "--hyp", hyp, "--write-m2", our_m2)
+    if our_m2.read_text() != official_m2.read_text():
+        sys.exit(f"the edits of {hyp} differ from errant_parallel's")
+    return row(work, run, theirs)
+
+
 def large_and_hard(data: Path, scratch: Path) -> list[dict[str, object]]:
+    """Inputs ten times the usual size, and sentences that are the worst case for each alignment."""
+
     def case(work: str, metric: str, gold: str, hyp: str) -> dict[str, object]:
         (scratch / "gold").write_text(gold)
         (scratch / "hyp").write_text(hyp)
@@ -82,4 +100,8 @@ def large_and_hard(data: Path, scratch: Path) -> list[dict[str, object]]:
 
 def run(args: argparse.Namespace, scratch: Path) -> None:
     os.environ["MULTIREF_DATA"] = str(args.cherrant / "data")
-    publish("scoring", beside_official(args, scratch) + large_and_hard(args.data, scratch))
+    rows = beside_official(args, scratch)
+    conll14 = args.data / "conll14"
+    gold, hyp = conll14 / "errant" / "conll14.errant", conll14 / "systems" / "T5-11B.txt"
+    rows.append(beside_errant("ERRANT, CoNLL-14, T5-11B", gold, hyp, scratch))
+    publish("scoring", rows + large_and_hard(args.data, scratch))

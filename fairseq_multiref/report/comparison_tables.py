@@ -141,5 +141,5 @@ class TypeTable:
             groups.append((name, len(self.outcomes) + 1))
         for name in self.names[1:]:
             headings += ["gained", "lost", f"Δ{score}"]
-            groups.append(("difference" if len(self.names) == 2 else f"difference of {name}", 3))
+            groups.append(("difference" if len(self.names) == 2 else f"Δ {name}", 3))
         return Table(headings, [self._row(edit_type) for edit_type in self.types()], groups)

@@ -34,26 +34,28 @@ def _json_values(lines: Lines, name: str, one_per_line: bool) -> Values:
         documents = [parse_json(line, name, number) for number, line in numbered(lines)]
     else:
         documents = [parse_json("\n".join(map(str.strip, lines)), name)]
-    entries = [entry for document in documents for _, _, entry in entries_of(document, name) if isinstance(entry, dict)]
+    entries = []
+    for document in documents:
+        entries += [entry for _, _, entry in entries_of(document, name) if isinstance(entry, dict)]
     keys = dict.fromkeys(key for entry in entries for key in entry)
     return {key: [entry.get(key) for entry in entries] for key in keys}
 
 
 def _table_values(lines: Lines, name: str) -> Values:
-    """Empty if there is no header. A column without a name of its own goes by its number."""
+    """A table's columns, or none if it has no header. A column without a name of its own goes by its number."""
     rows = [cells for _, cells in split_rows(lines, name, table_separator(lines, Fields()))]
     header = next((row for row in rows[: MOST_TITLE_ROWS + 1] if len(row) > 1 and is_header(row, Fields())), None)
     if header is None:
         return {}
     body = [row for row in rows[rows.index(header) :] if row != header]
     values: Values = {}
-    for at in range(max(map(len, rows))):
-        column = [row[at] if at < len(row) else "" for row in body]
-        title = header[at] if at < len(header) else ""
+    for index in range(max(map(len, rows))):
+        column = [row[index] if index < len(row) else "" for row in body]
+        title = header[index] if index < len(header) else ""
         if title and title not in values:
             values[title] = column
         elif any(column):
-            values[str(at + 1)] = column
+            values[str(index + 1)] = column
     return values
 
 
@@ -63,32 +65,37 @@ def _holds_numbers(values: Sequence[Any]) -> bool:
 
 
 def _holds_labels(values: Sequence[Any]) -> bool:
-    """Single ASCII words, such as a domain or a model's name."""
+    """Whether the values are single ASCII words, such as a domain or a model's name."""
     return any(values) and all(str(value).isascii() and " " not in str(value) for value in values)
 
 
 def _resembles(values: Sequence[Any], sources: Sequence[Any]) -> bool:
+    """Whether most of the values could be corrections of their sources."""
     return most(alike(str(value), str(source)) for value, source in zip(values[:SAMPLE], sources, strict=False))
 
 
 def _candidates(values: Values) -> list[str]:
     """The fields that could hold the output."""
-    sources = ["source"] if "source" in values else list(filter(SOURCE_NAME.fullmatch, values))
-    ignored = {*sources, *_METADATA, *filter(ID_NAME.fullmatch, values)}
+    source_fields = ["source"] if "source" in values else [field for field in values if SOURCE_NAME.fullmatch(field)]
+    ignored = {*source_fields, *_METADATA, *(field for field in values if ID_NAME.fullmatch(field))}
     if "correction" in values:
         ignored.add("operation")  # an FCGEC submission, made from a file that has the answers
-    texts = [field for field in values if field not in ignored and not _holds_numbers(values[field])]
-    if any(map(_OUTPUT_NAME.fullmatch, texts)):
-        unknown = [field for field in texts if not (_GOLD_NAME.fullmatch(field) or REFERENCE_NAME.fullmatch(field))]
-        rivals = [field for field in unknown if any(_resembles(values[field], values[source]) for source in sources)]
-        return [field for field in texts if _OUTPUT_NAME.fullmatch(field) or field in rivals]
-    if any(map(_GOLD_NAME.fullmatch, texts)):
-        return texts  # beside the gold, even what looks nothing like a correction may be a poor system's output
-    return [field for field in texts if REFERENCE_NAME.fullmatch(field) or not _holds_labels(values[field])]
+    text_fields = [field for field in values if field not in ignored and not _holds_numbers(values[field])]
+
+    def looks_like_another_system(field: str) -> bool:
+        if _GOLD_NAME.fullmatch(field) or REFERENCE_NAME.fullmatch(field):
+            return False
+        return any(_resembles(values[field], values[source]) for source in source_fields)
+
+    if any(_OUTPUT_NAME.fullmatch(field) for field in text_fields):
+        return [field for field in text_fields if _OUTPUT_NAME.fullmatch(field) or looks_like_another_system(field)]
+    if any(_GOLD_NAME.fullmatch(field) for field in text_fields):
+        return text_fields  # beside the gold, even what looks nothing like a correction may be a poor system's output
+    return [field for field in text_fields if REFERENCE_NAME.fullmatch(field) or not _holds_labels(values[field])]
 
 
 def field_values(lines: Lines, name: str, format: str) -> Values:
-    """Empty for a file without named fields."""
+    """Each field's values in a file of this `format`. It is empty for a file without named fields."""
     if format in ("json", "jsonl"):
         return _json_values(lines, name, one_per_line=format == "jsonl")
     if format in ("table", "para", "tsv", "csv"):
@@ -97,12 +104,18 @@ def field_values(lines: Lines, name: str, format: str) -> Values:
 
 
 def has_source_field(values: Values) -> bool:
-    """A chat has none: its source is inside a turn, and a key named "source" tells where the chat came from."""
+    """Whether a field holds the sources.
+
+    A chat has no such field: its source is inside a turn, and a key named "source" tells where the chat came from.
+    """
     return any(map(SOURCE_NAME.fullmatch, values)) and values.keys().isdisjoint(CHAT_KEYS)
 
 
 def output_field(values: Values, name: str) -> str | None:
-    """The field to read, or None if the corpus reader can only take the right one. Raises InputError if in doubt."""
+    """The field that holds the output. Raises InputError if several could.
+
+    None leaves the choice to the corpus reader, in a file whose only corrections are those that it reads as references.
+    """
     candidates = _candidates(values)
     if len(candidates) > 1:
         listed = " or ".join(map(repr, candidates[:5]))

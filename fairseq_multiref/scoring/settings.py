@@ -25,7 +25,20 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the official scorers'. docs/scoring.md describes each."""
+    """A metric and its options. The defaults are the official scorers', and `CHOICES` lists the allowed values.
+
+    Attributes:
+        metric: "cherrant", "m2" (MaxMatch), "errant" or "gleu".
+        beta: the weight of recall in F.
+        mode: what must agree for an edit to count.
+        max_references: use only this many references of each sentence.
+        only_references: score only the sentences that have exactly this many references.
+        tokens: whether ChERRANT counts characters or BERT's word pieces.
+        punctuation: whether ChERRANT first removes the marks that FCGEC lists.
+        correct_sentences: whether ChERRANT skips the sentences that no reference changes.
+        alignments: whether ChERRANT pools the edits of all cheapest alignments, or takes the first.
+        draw: GLEU draws references as the official script does under this version of Python.
+    """
 
     metric: str
     beta: float = 0.5
@@ -50,6 +63,7 @@ class Settings:
 
     @property
     def signature(self) -> str:
+        """The metric and the options that it reads, such as "metric:m2|beta:0.5"."""
         values = ((name, getattr(self, name)) for name in ["metric", *OPTIONS[self.metric]])
         return "|".join(f"{name.replace('_', '-')}:{value}" for name, value in values if value is not None)
 

@@ -16,7 +16,7 @@ def _version() -> str:
 
 
 def _checksum(gold: Sequence[Record], settings: Settings) -> int:
-    """Of all that the metric reads. Different edits can give the same references, and only GLEU ignores them."""
+    """Covers all that the metric reads. That includes the M2 edits, which can differ though the references don't."""
     lines = []
     for record in gold:
         lines.append("\t".join([record.source, *record.references]))

@@ -13,7 +13,7 @@ from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.m2 import format_m2
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.scoring import Scorer, Settings, read_hypotheses
-from fairseq_multiref.scoring.cherrant import alignment, costs, tables
+from fairseq_multiref.scoring.cherrant import costs, tables
 
 pytestmark = pytest.mark.usefixtures("cherrant_tables")
 
@@ -117,7 +117,7 @@ sentences = st.lists(st.sampled_from("的地得他她了，。a"), min_size=1, m
 @given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=4))
 def test_batched_tables_equal_the_plain_ones(pairs):
     pairs = [([*source, "前"], [*target, "后"]) for source, target in pairs]
-    for index, table in alignment.tables(pairs):
+    for index, table in costs.align(pairs):
         source, target = pairs[index]
         assert table.costs[: len(source) + 1, : len(target) + 1].tolist() == plain_costs(source, target)
 

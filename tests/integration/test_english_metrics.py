@@ -1,11 +1,14 @@
 import ast
 import csv
+import io
+import sys
 from importlib.util import find_spec
 
 import pytest
 from availability import unavailable
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from scored_sentences import RIGHT, SOURCES
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.m2 import format_m2, record_block
@@ -29,14 +32,17 @@ def test_maxmatch_counts_on_every_sentence(shared, monkeypatch, system, listed_n
     for line, (record, text) in enumerate(zip(gold, hypotheses.texts, strict=True), 1):
         edits = counting.gold_edits(record_block(record))
         counts = [
-            one.counts for one in counting.sentence_matches(record.source.split(), text.split(), [*edits.values()])
+            found.counts for found in counting.sentence_matches(record.source.split(), text.split(), [*edits.values()])
         ]
         ours += [[line, annotator, tp, tp + fp, tp + fn] for annotator, (tp, fp, fn) in zip(edits, counts, strict=True)]
     assert ours == [list(map(int, row[:2] + row[3:6])) for row in official]
     score = Scorer(gold, "conll14").score(hypotheses)
     assert [row["reference"] for row in score.sentences] == [int(row[1]) for row in official if row[2] == "1"]
+    tp, _, fn = map(sum, zip(*score.types.values(), strict=True))
+    assert (tp, fn) == (score.tp, score.fn)
+    assert score.types["SVA"].ratios(1).recall > 2 * score.types["Wci"].ratios(1).recall > 0
     (totals,) = (row for row in rows(shared / "golden" / "m2" / "conll14_scores.tsv") if row[0] == system)
-    assert [score.values[key] for key in ("precision", "recall", "f")] == list(map(float, totals[4:]))
+    assert [score.precision, score.recall, score.f] == list(map(float, totals[4:]))
 
 
 @pytest.mark.parametrize(
@@ -45,9 +51,9 @@ def test_maxmatch_counts_on_every_sentence(shared, monkeypatch, system, listed_n
 def test_cases_that_are_slow_officially(shared, case, recall):
     folder = shared / "golden" / "m2" / "slow_cases"
     scorer = Scorer(read_corpus(folder / f"gold{case[-2:]}.m2"), "m2")
-    values = scorer.score(read_hypotheses(folder / f"{case}.txt", 1)).values
-    assert values["fp"] > 0
-    assert recall is None or (values["precision"], values["recall"]) == (0, recall)
+    score = scorer.score(read_hypotheses(folder / f"{case}.txt", 1))
+    assert score.fp > 0
+    assert recall is None or (score.precision, score.recall) == (0, recall)
 
 
 words = st.lists(st.sampled_from("abcde"), max_size=8)
@@ -77,7 +83,7 @@ def test_gleu_on_jfleg(shared):
         gold = read_gold([f"{data}/{split}.ref{n}" for n in range(int(references[3]), 4)], f"{data}/{split}.src")
         scorer = Scorer(gold, Settings("gleu", draw=f"python{python[-1]}"))
         score = scorer.score(read_hypotheses(data / f"{split}.{system}", len(gold)))
-        assert [score.values["gleu"], score.values["deviation"]] == list(map(float, ast.literal_eval(official)[0][:2]))
+        assert [score.gleu, score.deviation] == list(map(float, ast.literal_eval(official)[0][:2]))
         if (python, split, system) == ("py2", "dev", "spellchecked.src"):
             text = (shared / "golden" / "gleu" / "dev.spellchecked.sentence_level.txt").read_text().splitlines()[1]
             assert [row["gleu"] for row in score.sentences] == [float(row[0]) for row in ast.literal_eval(text)]
@@ -92,10 +98,55 @@ def test_errant_comparison(shared):
         assert sum(counts.fn for counts in score.types.values()) == score.values["fn"]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def errant():
+    """errant's own annotator."""
     if not (find_spec("errant") and find_spec("en_core_web_sm")):
         unavailable("needs the errant extra and spaCy's English model")
+    import errant
+
+    return errant.load("en")
+
+
+@pytest.fixture(scope="module")
+def annotator(errant):
+    from fairseq_multiref.scoring.errant.annotator import BatchAnnotator
+
+    return BatchAnnotator()
+
+
+def plain_edits(errant, source, target):
+    edits = errant.annotate(errant.parse(source), errant.parse(target))
+    return [(edit.o_start, edit.o_end, edit.type, edit.c_str, 0) for edit in edits]
+
+
+# Few words, so that reorderings, changes of case and ties between alignments are common.
+texts = st.lists(st.sampled_from(["the", "The", "cat", "cats", "Cat", "sat", "sits", ",", "'s"]), max_size=7).map(
+    " ".join
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(texts, texts), min_size=4, max_size=8))
+def test_batched_errant_finds_the_edits_of_the_plain_way(errant, annotator, pairs):
+    pairs += [(source, " ".join(reversed(source.lower().split()))) for source, _ in pairs[:2]]
+    assert annotator.annotate(pairs) == [plain_edits(errant, *pair) for pair in pairs]
+
+
+def test_errant_forgets_and_shows_progress_without_changing_its_edits(errant, annotator, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    for name, value in {"_PAIRS_AT_ONCE": 2, "_MAX_REMEMBERED_SOURCES": 1, "_MAX_REMEMBERED_PAIRS": 1}.items():
+        monkeypatch.setattr(f"fairseq_multiref.scoring.errant.annotator.{name}", value)
+    bars = []
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setattr("tqdm.tqdm", lambda items, **options: bars.append(len(items)) or items)
+    pairs = [*zip(SOURCES, RIGHT, strict=True), (SOURCES[0], "")]
+    for _ in range(2):
+        assert annotator.annotate(pairs * 2) == [plain_edits(errant, *pair) for pair in pairs] * 2
+    assert bars == [len(pairs)] * 2
 
 
 def test_errant_extraction(errant):
@@ -114,11 +165,3 @@ def test_errant_extraction_equals_the_official_command(shared, errant, tmp_path,
     parallel_to_m2.main()
     ours = Scorer(read_gold(["ref0", "ref1"], "src"), "bea").metric.gold_blocks
     assert format_m2(ours) == (tmp_path / "official").read_text()
-
-
-def test_maxmatch_counts_the_gold_edits_of_each_type(shared):
-    gold = read_corpus(shared / "data" / "conll14" / "official-2014.combined.m2")
-    score = Scorer(gold, "conll14").score(read_hypotheses(shared / "data/conll14/systems/T5-11B.txt", len(gold)))
-    tp, _, fn = map(sum, zip(*score.types.values(), strict=True))
-    assert (tp, fn) == (score.values["tp"], score.values["fn"])
-    assert score.types["SVA"].ratios(1)[1] > 2 * score.types["Wci"].ratios(1)[1] > 0

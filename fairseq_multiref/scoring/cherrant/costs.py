@@ -1,19 +1,36 @@
-"""What it costs to substitute one token for another: meaning, form and class."""
+"""What it costs in ChERRANT to substitute one token for another, by their meaning, their form and their class."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pypinyin import Style, pinyin
 
 from ...text.punctuation import PUNCTUATION
+from ..alignment import Batch, Pair, Table, cost_tables, token_ids
 from .tables import confusions, thesaurus
 
-# By thesaurus levels that differ, likeness of form, and punctuation marks in the pair. Ties between alignments
-# are exact comparisons of floats, so the order of these additions is part of the metric.
+_MAX_DISTINCT_TOKENS = 6000  # `cost_classes` is a square table over them
+
+_MEANING_COSTS = [2 * levels / 6.0 for levels in range(4)]  # by how many levels of their thesaurus codes differ
+_FORM_COSTS = [0.5, 0]  # for unlike and for alike tokens
+_CLASS_COSTS = [0.25, 0.499, 0]  # by how many of the two tokens are punctuation
+# Ties between alignments are exact comparisons of floats, so the order of these additions is part of the metric.
 COSTS = np.array(
-    [(2 * levels / 6.0 + form) + kind for levels in range(4) for form in (0.5, 0) for kind in (0.25, 0.499, 0)]
+    [(meaning + form) + kind for meaning in _MEANING_COSTS for form in _FORM_COSTS for kind in _CLASS_COSTS]
 )
+
+
+def _differing_levels(tokens: Sequence[str]) -> np.ndarray:
+    """How many of the three levels of two tokens' thesaurus codes differ. It is 2 if either has no code."""
+    codes = [thesaurus().get(token, "") for token in tokens]
+    levels = np.zeros((len(tokens), len(tokens)), dtype=np.uint8)
+    for level in (slice(0, 1), slice(1, 2), slice(2, 4)):
+        numbers = np.unique([code[level] for code in codes], return_inverse=True)[1].astype(np.int16)
+        levels += numbers[:, None] != numbers
+    unlisted = np.array([not code for code in codes])
+    levels[unlisted] = levels[:, unlisted] = 2
+    return levels
 
 
 def _alike(tokens: Sequence[str]) -> np.ndarray:
@@ -26,19 +43,31 @@ def _alike(tokens: Sequence[str]) -> np.ndarray:
             by_reading[reading].append(index)
         confused = [ids[other] for other in ids.keys() & confusions().get(character, "").split(" ")]
         alike[index, confused] = alike[confused, index] = True
-    for group in by_reading.values():
-        alike[np.ix_(group, group)] = True
+    for homophones in by_reading.values():
+        alike[np.ix_(homophones, homophones)] = True
     return alike
 
 
 def cost_classes(tokens: Sequence[str]) -> np.ndarray:
-    """For each pair of different `tokens`, its index into COSTS."""
-    codes = [thesaurus().get(token, "") for token in tokens]
-    levels = np.zeros((len(tokens), len(tokens)), dtype=np.uint8)
-    for part in (slice(0, 1), slice(1, 2), slice(2, 4)):
-        values = np.unique([code[part] for code in codes], return_inverse=True)[1].astype(np.int16)
-        levels += values[:, None] != values
-    unlisted = np.array([not code for code in codes])
-    levels[unlisted] = levels[:, unlisted] = 2
-    marks = np.array([token in PUNCTUATION for token in tokens], dtype=np.uint8)
-    return 6 * levels + 3 * _alike(tokens).view(np.uint8) + marks[:, None] + marks
+    """For each two of the distinct `tokens`, the index into COSTS. A byte each keeps the table small."""
+    is_punctuation = np.array([token in PUNCTUATION for token in tokens], dtype=np.uint8)
+    meaning_and_form = len(_FORM_COSTS) * _differing_levels(tokens) + _alike(tokens).view(np.uint8)
+    return len(_CLASS_COSTS) * meaning_and_form + is_punctuation[:, None] + is_punctuation
+
+
+def align(pairs: Sequence[Pair]) -> Iterator[tuple[int, Table]]:
+    """Each pair's index and its table of edit distances under these costs, in any order."""
+    if not pairs:
+        return
+    ids = token_ids(pairs)
+    if len(ids) > _MAX_DISTINCT_TOKENS:
+        half = len(pairs) // 2
+        yield from align(pairs[:half])
+        yield from ((half + index, table) for index, table in align(pairs[half:]))
+        return
+    classes = cost_classes(list(ids))
+
+    def substitution_costs(batch: Batch) -> np.ndarray:
+        return COSTS[classes[batch.sources[:, None], batch.targets[None]]]
+
+    yield from cost_tables(pairs, ids, substitution_costs)

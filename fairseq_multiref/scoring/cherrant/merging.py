@@ -1,102 +1,121 @@
-"""From a table's cheapest paths to lists of edits."""
+"""From a table's cheapest alignments to ChERRANT's edits. An edit is a `Move` of the kind T, S, I or D."""
 
 import string
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import Levenshtein
 from rapidfuzz.distance import Postfix, Prefix
 
 from ...text.punctuation import WIDE_PUNCTUATION
-from .alignment import Cell, Table
+from ..alignment import Cell, Move, Table
 
 _PUNCTUATION = string.punctuation + WIDE_PUNCTUATION + "–—‘'‛“”„‟…‧."
-# The official scorer lists every path, and their number can grow exponentially.
-MAX_STEPS = 3_000_000
+# The official scorer lists every cheapest alignment, and their number can grow exponentially.
+MAX_MOVES = 3_000_000
 MAX_PATHS = 20_000
+_MAX_LENGTH_GAP = 10  # for sentences whose lengths differ by more, the official scorer takes only the first alignment
+
+Path = tuple[Move, ...]
 
 
-class Run(NamedTuple):
-    """Match, Transposition, Substitution, Insertion or Deletion, from one cell to another."""
+def _extended(path: Path, move: Move) -> Path:
+    """The path with one more move. Neighbouring substitutions, insertions and deletions are joined.
 
-    kind: str
-    start: Cell
-    end: Cell
+    A deletion never touches an insertion, since one substitution costs less.
+    """
+    if path and move.kind in "SID" and path[-1].kind in "SID":
+        kind = move.kind if move.kind == path[-1].kind else "S"
+        return (*path[:-1], Move(kind, path[-1].start, move.end))
+    return (*path, move)
 
 
-Path = tuple[Run, ...]
-
-
-def _extended(path: Path, kind: str, start: Cell, end: Cell) -> Path:
-    """Neighbouring changes join. A deletion never touches an insertion, since one substitution costs less."""
-    if path and kind in "SID" and path[-1].kind in "SID":
-        return (*path[:-1], Run(kind if kind == path[-1].kind else "S", path[-1].start, end))
-    return (*path, Run(kind, start, end))
+def _cheapest_moves(table: Table, only_first: bool) -> dict[Cell, list[Move]]:
+    """The moves into each cell that lies on a cheapest alignment."""
+    moves: dict[Cell, list[Move]] = {}
+    pending = [table.last_cell]
+    while pending:
+        cell = pending.pop()
+        if cell != (0, 0) and cell not in moves:
+            moves[cell] = table.moves(cell)[:1] if only_first else table.moves(cell)
+            pending += [move.start for move in moves[cell]]
+    return moves
 
 
 def _paths(table: Table, only_first: bool) -> list[Path] | None:
-    """The distinct joined paths, in the order of a depth-first walk from the end. None if they are too many."""
-    last = len(table.source), len(table.target)
-    moves: dict[Cell, list[tuple[str, Cell]]] = {}
-    todo = [last]
-    while todo:
-        if (cell := todo.pop()) != (0, 0) and cell not in moves:
-            moves[cell] = table.moves(cell)[: 1 if only_first else None]
-            todo += [start for _, start in moves[cell]]
+    """The distinct joined alignments, in the order of a depth-first walk from the end. None if they are too many."""
+    moves = _cheapest_moves(table, only_first)
     paths: dict[Cell, list[Path]] = {(0, 0): [()]}
-    steps = 0
+    moves_held = 0
     for cell in sorted(moves):
-        found = (_extended(path, kind, start, cell) for kind, start in moves[cell] for path in paths[start])
-        paths[cell] = list(dict.fromkeys(found))
-        steps += len(paths[cell]) * len(paths[cell][0])
-        if steps > MAX_STEPS or len(paths[cell]) > MAX_PATHS:
+        extended = (_extended(path, move) for move in moves[cell] for path in paths[move.start])
+        paths[cell] = list(dict.fromkeys(extended))
+        moves_held += len(paths[cell]) * len(paths[cell][0])
+        if moves_held > MAX_MOVES or len(paths[cell]) > MAX_PATHS:
             return None
-    return paths[last]
+    return paths[table.last_cell]
 
 
-def _sides(table: Table, run: Run) -> tuple[list[str], list[str]]:
-    return table.source[run.start[0] : run.end[0]], table.target[run.start[1] : run.end[1]]
+def _tokens(table: Table, move: Move) -> tuple[list[str], list[str]]:
+    """What a move covers of the source and of the target."""
+    return table.source[move.start[0] : move.end[0]], table.target[move.start[1] : move.end[1]]
 
 
-def _is_reordering(table: Table, runs: Path) -> bool:
-    """Whether three runs swap two texts, or move one, around the middle run."""
-    kinds = "".join(run.kind for run in runs)
+def _texts(table: Table, move: Move) -> tuple[str, str]:
+    old, new = _tokens(table, move)
+    return "".join(old), "".join(new)
+
+
+def _is_reordering(table: Table, moves: Path) -> bool:
+    """Whether three moves swap two texts around the middle move, or carry one text across it."""
+    kinds = "".join(move.kind for move in moves)
     if kinds not in ("SMS", "DMI", "DTI", "IMD", "ITD"):
         return False
-    a, b, c, d = map("".join, (*_sides(table, runs[0]), *_sides(table, runs[2])))
+    left_old, left_new = _texts(table, moves[0])
+    right_old, right_new = _texts(table, moves[2])
     if kinds == "SMS":
-        slack = 0 if min(map(len, (a, b, c, d))) == 1 else 1
-        return Levenshtein.distance(a, d) <= slack and Levenshtein.distance(b, c) <= slack
-    short, long = sorted((a + b, c + d), key=len)
+        slack = 0 if min(map(len, (left_old, left_new, right_old, right_new))) == 1 else 1
+        return Levenshtein.distance(left_old, right_new) <= slack and Levenshtein.distance(left_new, right_old) <= slack
+    short, long = sorted((left_old + left_new, right_old + right_new), key=len)  # the deleted and the inserted text
     if short in _PUNCTUATION or long in _PUNCTUATION or len(long) - len(short) > 1:
         return False
     if len(short) == 1:
         return short == long
-    return Levenshtein.distance(short, long) <= 1 or (len(short) == len(long) and short in long + long)
+    is_rotation = len(short) == len(long) and short in long + long
+    return is_rotation or Levenshtein.distance(short, long) <= 1
 
 
-def _trimmed(table: Table, run: Run) -> Run:
-    old, new = _sides(table, run)
+def _trimmed(table: Table, substitution: Move) -> Move:
+    """Without the tokens that both of its sides start or end with."""
+    old, new = _tokens(table, substitution)
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
-    kind = "I" if head + tail == len(old) else "D" if head + tail == len(new) else "S"
-    return Run(kind, (run.start[0] + head, run.start[1] + head), (run.end[0] - tail, run.end[1] - tail))
+    if head + tail == len(old):
+        kind = "I"
+    elif head + tail == len(new):
+        kind = "D"
+    else:
+        kind = "S"
+    _, start, end = substitution
+    return Move(kind, (start[0] + head, start[1] + head), (end[0] - tail, end[1] - tail))
 
 
-def _edits(table: Table, path: Path) -> Iterator[Run]:
-    at = 0
-    while at < len(path):
-        run, at = path[at], at + 1
-        if run.kind == "M":
-            continue
-        if _is_reordering(table, path[at - 1 : at + 2]):
-            run, at = Run("T", run.start, path[at + 1].end), at + 2
-        old, new = map("".join, _sides(table, run))
-        if old != new:
-            yield _trimmed(table, run) if run.kind == "S" else run
+def _edits(table: Table, path: Path) -> Iterator[Move]:
+    position = 0
+    while position < len(path):
+        move = path[position]
+        if move.kind != "M":
+            if _is_reordering(table, path[position : position + 3]):
+                position += 2
+                move = Move("T", move.start, path[position].end)
+            old, new = _texts(table, move)
+            if old != new:
+                yield _trimmed(table, move) if move.kind == "S" else move
+        position += 1
 
 
 def alternatives(table: Table, only_first: bool) -> list[Path] | None:
-    """The distinct lists of edits that the cheapest paths give. None if there are too many paths."""
-    paths = _paths(table, only_first or abs(len(table.source) - len(table.target)) > 10)
-    return paths and list(dict.fromkeys(tuple(_edits(table, path)) for path in paths))
+    """The distinct lists of edits that the cheapest alignments give, or only the first. None if they are too many."""
+    paths = _paths(table, only_first or abs(len(table.source) - len(table.target)) > _MAX_LENGTH_GAP)
+    if paths is None:
+        return None
+    return list(dict.fromkeys(tuple(_edits(table, path)) for path in paths))

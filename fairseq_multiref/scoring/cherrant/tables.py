@@ -1,4 +1,4 @@
-"""ChERRANT's tables, which are its authors' to distribute."""
+"""ChERRANT's data files. They are its authors' to distribute, so they are downloaded and not shipped."""
 
 import hashlib
 import os
@@ -21,12 +21,12 @@ HASHES = {
 
 
 def table_lines(name: str, encoding: str = "utf-8") -> list[str]:
-    """From the folder that MULTIREF_DATA names, or else from the user's cache, downloading if need be."""
-    given = os.environ.get("MULTIREF_DATA")
-    path = Path(given or platformdirs.user_cache_dir("fairseq-multiref"), name)
+    """A table's lines, from the folder that MULTIREF_DATA names, or else from the user's cache, after one download."""
+    data_folder = os.environ.get("MULTIREF_DATA")
+    path = Path(data_folder or platformdirs.user_cache_dir("fairseq-multiref"), name)
     advice = f"Save {BASE_URL}{name} as {path}, or set MULTIREF_DATA to a folder that holds it"
     if not path.exists():
-        if given:
+        if data_folder:
             raise InputError(f"ChERRANT's table {name} is not in MULTIREF_DATA. {advice}")
         import pooch
 
@@ -42,7 +42,7 @@ def table_lines(name: str, encoding: str = "utf-8") -> list[str]:
 
 @cache
 def thesaurus() -> dict[str, str]:
-    """Each word's code in the Cilin thesaurus. Its last line counts."""
+    """Each word's code in the Cilin thesaurus. For a word with several, the last counts."""
     rows = (line.split(" ") for line in table_lines("cilin.txt", "gbk"))
     return {word: row[0] for row in rows for word in row[1:]}
 
@@ -50,4 +50,5 @@ def thesaurus() -> dict[str, str]:
 @cache
 def confusions() -> dict[str, str]:
     """For each character, those that it is mistaken for, with spaces between them."""
-    return dict(line.partition(" ")[::2] for line in table_lines("confusion_dict.txt"))
+    rows = (line.partition(" ") for line in table_lines("confusion_dict.txt"))
+    return {character: others for character, _, others in rows}
