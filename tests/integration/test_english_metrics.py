@@ -120,6 +120,14 @@ def plain_edits(errant, source, target):
     return [(edit.o_start, edit.o_end, edit.type, edit.c_str, 0) for edit in edits]
 
 
+def test_batched_parses_equal_the_plain_ones(errant, annotator):
+    """The first sentences meet spaCy's rules for two tokens, and the repeats meet the cache of the other rules."""
+    texts = ["Let 's go , we 're gon na be late .", "There is nothin' that y' all ai n't got ta do .", "", *SOURCES * 2]
+    attributes = ["TAG", "POS", "MORPH", "LEMMA", "DEP", "HEAD"]
+    for text, doc in zip(texts, annotator._parser.parse([text.split() for text in texts]), strict=True):
+        assert doc.to_array(attributes).tolist() == errant.parse(text).to_array(attributes).tolist()
+
+
 # Few words, so that reorderings, changes of case and ties between alignments are common.
 texts = st.lists(st.sampled_from(["the", "The", "cat", "cats", "Cat", "sat", "sits", ",", "'s"]), max_size=7).map(
     " ".join

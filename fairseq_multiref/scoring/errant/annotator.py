@@ -10,22 +10,20 @@ from typing import NamedTuple
 
 import errant
 import numpy as np
-import spacy
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc
-from thinc.api import use_ops
 
 from ...corpus.m2 import Annotation
 from ...corpus.progress import progress
 from ..alignment import Batch, Table, cost_tables, token_ids
+from .parsing import Parser
 
 TextPair = tuple[str, str]  # a source and its correction, with single spaces between tokens
 Step = tuple[str, int, int, int, int]  # as errant has it: the kind, the span in the source, and that in the target
 
 _PAIRS_AT_ONCE = 256
-_ENCODER_BATCH = 64  # sentences; in larger batches, the activations of spaCy's encoder don't fit the processor's cache
 _MAX_REMEMBERED_SOURCES = 10_000
 _MAX_REMEMBERED_PAIRS = 100_000
 _OPEN_CLASSES = [POS_IDS[name] for name in ("ADJ", "ADV", "NOUN", "VERB")]
@@ -93,9 +91,8 @@ class BatchAnnotator:
     """Extracts typed edits. It remembers sources and pairs, which several systems' outputs largely share."""
 
     def __init__(self) -> None:
-        with use_ops("numpy", use_blis=False):  # on batches, numpy's matrix products are faster than spaCy's default
-            self._nlp = spacy.load("en_core_web_sm", exclude=["ner", "senter"])
-        self._errant = errant.load("en", self._nlp)
+        self._parser = Parser()
+        self._errant = errant.load("en", self._parser.nlp)
         self._sources: dict[str, _Sentence] = {}
         self._edits: dict[TextPair, list[Annotation]] = {}
 
@@ -123,9 +120,5 @@ class BatchAnnotator:
 
     def _parse(self, texts: list[str]) -> dict[str, _Sentence]:
         words = {text: text.split() for text in texts}
-        docs = self._nlp.pipe(
-            [Doc(self._nlp.vocab, own) for own in words.values()],
-            batch_size=_PAIRS_AT_ONCE,
-            component_cfg={"tok2vec": {"batch_size": _ENCODER_BATCH}},
-        )
+        docs = self._parser.parse(list(words.values()))
         return {text: _Sentence(doc, own) for (text, own), doc in zip(words.items(), docs, strict=True)}
