@@ -42,13 +42,11 @@ def _change(difference: float) -> Cell:
 
 def score_table(metric: Metric, names: Sequence[str], scores: Sequence[Score]) -> Table:
     """The table that the command prints, with links on the counts of edits."""
-    figures = [{"system": name, **score.values} for name, score in zip(names, scores, strict=True)]
-    if len(scores) > 1:
-        for row, test in zip(figures, bootstrap(metric, scores), strict=True):
-            row.update(test._asdict())
+    tests = [test._asdict() for test in bootstrap(metric, scores)] if len(scores) > 1 else [{}]
     rows = []
-    for system, own in enumerate(figures):
-        row = {title: Cell(text) for title, text in table_row(own, metric.settings.beta).items()}
+    for system, (name, score, test) in enumerate(zip(names, scores, tests, strict=True)):
+        texts = table_row({"system": name, **score.values, **test}, metric.settings.beta)
+        row = {title: Cell(text) for title, text in texts.items()}
         for title, outcome in (("TP", "right"), ("FP", "false"), ("FN", "missed")):
             if title in row:
                 row[title] = _count(int(row[title].text), outcome=outcome, system=system)

@@ -18,7 +18,7 @@ def diff_pieces(source: str, text: str, chinese: bool) -> list[Piece]:
     """The kept, deleted and inserted pieces, in reading order. They are whole words, or characters for Chinese."""
     separator = "" if chinese else " "
     old, new = units(source, chinese), units(text, chinese)
-    pieces = []
+    pieces: list[Piece] = []
 
     def add(kind: Kind, part: Sequence[str]) -> None:
         if part:
