@@ -3,10 +3,9 @@
 import argparse
 import logging
 from collections.abc import Sequence
-from functools import partial
 
 from ..corpus import Record, read_corpus
-from ..corpus.cleaning import LANG8, LANG8_RULES, MERGE, NAMES, OTHER_RULES, Step, clean, count_references
+from ..corpus.cleaning import LANG8, LANG8_RULES, MERGE, OTHER_RULES, RULE_NAMES, Step, clean, count_references
 from ..errors import InputError
 from . import options
 from .tables import print_table
@@ -15,19 +14,22 @@ logger = logging.getLogger(__name__)
 
 
 def add_cleaning(parser: argparse.ArgumentParser, description: str) -> None:
+    """Adds the options that `cleaned` uses, as a group with this description."""
     group = parser.add_argument_group("cleaning", description)
     group.add_argument(
         "--clean",
         action="extend",
         nargs="+",
         default=[],
-        choices=NAMES,
+        choices=RULE_NAMES,
         metavar="RULE",
         help=f"any of {', '.join(LANG8_RULES)}; {LANG8}, which is all of those; {', '.join(OTHER_RULES)}",
     )
-    shorthand = partial(group.add_argument, dest="clean", action="append_const")
-    shorthand("--merge", const=MERGE, help="merge equal sources, and drop their equal references")
-    shorthand("--changed-only", const="unchanged", help="drop references that equal their source")
+    for option, rule, explanation in (
+        ("--merge", MERGE, "merge equal sources, and drop their equal references"),
+        ("--changed-only", "unchanged", "drop references that equal their source"),
+    ):
+        group.add_argument(option, dest="clean", action="append_const", const=rule, help=explanation)
     group.add_argument(
         "--exclude",
         action="append",
@@ -40,35 +42,50 @@ def add_cleaning(parser: argparse.ArgumentParser, description: str) -> None:
 
 
 def asks_for_cleaning(args: argparse.Namespace) -> bool:
+    """Whether any cleaning option was given."""
     return bool(args.clean or args.exclude or args.max_length or args.max_edit_rate is not None)
 
 
 def _read_excluded(name: str, args: argparse.Namespace) -> list[Record]:
-    """Reads it with the corpus's reading options. A plain list of sentences serves a corpus of any format."""
+    """Reads an --exclude file with the same options as the corpus, or failing that, as a plain list of sentences."""
     try:
         return options.read(args, name)
     except InputError:
-        records = read_corpus(name, encoding=args.encoding)
+        records = read_corpus(name, encoding=args.encoding, language=args.language)
         if any(record.references for record in records):
             raise
         logger.info(f"{name}: not in the corpus's format, so read as a list of {len(records):,} sources")
         return records
 
 
-def cleaned(records: list[Record], args: argparse.Namespace) -> tuple[list[Record], list[Step]]:
+def cleaned(
+    records: list[Record], args: argparse.Namespace, chinese: bool | None = None
+) -> tuple[list[Record], list[Step]]:
+    """Cleans the records as the options ask. Returns those that are left, and what each rule did."""
+    if chinese is None:
+        chinese = options.is_chinese_corpus(args, records)
     if LANG8 in args.clean and not args.exclude:
         logger.warning("MuCGEC's rules, and the paper's, also need --exclude filter_sentences.txt from its repository")
     excluded = [record.source for name in args.exclude for record in _read_excluded(name, args)]
-    return clean(records, args.clean, excluded, args.max_length, args.max_edit_rate)
+    return clean(records, args.clean, excluded, args.max_length, args.max_edit_rate, chinese=chinese)
 
 
 def print_steps(steps: Sequence[Step], left: Sequence[Record]) -> None:
+    """Prints a table of what each rule did. `left` is the corpus after all of them."""
     sources = len(left) + sum(step.sources for step in steps)
     references = count_references(left) + sum(step.references for step in steps)
     rows = []
     for step in [Step("as read"), *steps]:
-        sources, references = sources - step.sources, references - step.references
-        figures = {"sources removed": step.sources, "references removed": step.references, "rewritten": step.rewritten}
-        figures |= {"sources left": sources, "references left": references}
-        rows.append({"rule": step.rule} | {name: f"{figure:,}" for name, figure in figures.items()})
+        sources -= step.sources
+        references -= step.references
+        rows.append(
+            {
+                "rule": step.rule,
+                "sources removed": f"{step.sources:,}",
+                "references removed": f"{step.references:,}",
+                "rewritten": f"{step.rewritten:,}",
+                "sources left": f"{sources:,}",
+                "references left": f"{references:,}",
+            }
+        )
     print_table(rows)

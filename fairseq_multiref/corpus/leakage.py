@@ -1,18 +1,24 @@
-"""Finding test sentences that leak into training, and the two remedies of Liu et al. 2024."""
+"""Finding test sentences that leak into training, and the two remedies of Liu et al. 2024.
 
-from collections.abc import Iterable, Iterator, Sequence
+A test record that matches a training record is either moved into training, or the training record is deleted.
+`matching` says what a match is. "Test" stands for any held-out set, a dev set too.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..errors import InputError
 from ..text.language import is_chinese
 from .cleaning import merge
-from .cognates import THRESHOLD, compared_form
+from .cognates import THRESHOLD
 from .matching import Match, TrainingIndex
 from .progress import progress
 from .records import Record
 
 MAX_PAIRS = 1_000_000
+
+Remedy = Literal["move", "delete"]
 
 
 @dataclass
@@ -24,93 +30,101 @@ class HeldOut:
     movable: bool = False
 
 
-class Pair(NamedTuple):
-    """`remedy` is "move" if the test sentence goes into training, or "delete" if the training sentence goes.
+class Leak(NamedTuple):
+    """A test record and a training record that match.
 
-    The other fields are those of the two records' best `Match`.
+    Attributes:
+        set_index: the position of the test record's set among the held-out sets.
+        test: the test record.
+        match: the best of the two records' matches, which names the training record.
+        remedy: "move" if the test record goes into training, or "delete" if the training record is deleted.
     """
 
-    set: int
+    set_index: int
     test: Record
-    train: Record
-    bleu: float
-    remedy: str
-    found_as: str
-    test_text: str
-    train_text: str
-
-
-class SeenReference(NamedTuple):
-    """A test reference that training holds, in the `role` of a source or a reference."""
-
-    set: int
-    test: Record
-    reference: str
-    train: Record
-    role: str
+    match: Match
+    remedy: Remedy
 
 
 @dataclass
 class Outcome:
-    """`kept` has what is left of each held-out set, and a pair's `set` is a position in it."""
+    """The corpora after both remedies.
+
+    Attributes:
+        train: the new training set.
+        kept: what is left of each held-out set.
+        deleted: the records that training lost.
+        leaks: every pair of matching records.
+    """
 
     train: list[Record]
     kept: list[list[Record]] = field(default_factory=list)
     deleted: list[Record] = field(default_factory=list)
-    pairs: list[Pair] = field(default_factory=list)
-
-
-def _sources(records: Iterable[Record]) -> Iterator[str]:
-    return (record.source for record in records)
+    leaks: list[Leak] = field(default_factory=list)
 
 
 def _strength(match: Match) -> tuple[bool, float]:
+    """Orders matches: that of a short sentence is the weakest, and then BLEU decides."""
     return not match.short, round(match.bleu, 6)
 
 
-class _Matches(dict[str, dict[str, Match]]):
-    """For each held-out source, its best match with each source of a training set that grows."""
+class _BestMatches:
+    """Each test source's best match with each training source, for a training set that grows."""
 
-    def __init__(self, sets: Sequence[HeldOut], chinese: bool, threshold: float, whole_records: bool) -> None:
-        super().__init__({record.source: {} for held_out in sets for record in held_out.records})
-        self._chinese, self._threshold, self._whole_records = chinese, threshold, whole_records
-        self._count = 0
+    def __init__(self, test_sources: Iterable[str], chinese: bool, threshold: float, whole_records: bool) -> None:
+        self._best: dict[str, dict[str, Match]] = {source: {} for source in test_sources}
+        self._chinese = chinese
+        self._threshold = threshold
+        self._whole_records = whole_records
+        self._pair_count = 0
 
-    def add(self, train: Sequence[Record]) -> None:
-        index = TrainingIndex(train, self, self._chinese, self._threshold, self._whole_records)
-        for source, best in progress(self.items(), "searching"):
-            for match in index.matches(source):
-                known = best.get(match.train.source)
-                if known is None:
-                    self._count += 1
-                if known is None or _strength(match) > _strength(known):
+    def add_training(self, train: Sequence[Record]) -> None:
+        """Searches these further training records for every test source."""
+        index = TrainingIndex(train, self._best, self._chinese, self._threshold, self._whole_records)
+        for test_source, best in progress(self._best.items(), "searching"):
+            for match in index.matches(test_source):
+                earlier = best.get(match.train.source)
+                if earlier is None:
+                    self._pair_count += 1
+                if earlier is None or _strength(match) > _strength(earlier):
                     best[match.train.source] = match
-            if self._count > MAX_PAIRS:
+            if self._pair_count > MAX_PAIRS:
                 raise InputError(f"over the limit of {MAX_PAIRS:,} cognate pairs; split the sets, or raise --threshold")
 
-    def must_move(self, record: Record) -> bool:
+    def must_move(self, test: Record) -> bool:
         """A test record is not given up for a short sentence alone. Training loses that sentence instead."""
-        return any(not match.short for match in self[record.source].values())
+        return any(not match.short for match in self._best[test.source].values())
 
-    def pairs(self, number: int, records: Sequence[Record], remedy: str) -> list[Pair]:
-        return [
-            Pair(number, test, match.train, match.bleu, remedy, match.found_as, match.test_text, match.train_text)
-            for test in merge(records)
-            for match in self[test.source].values()
-        ]
+    def leaks(self, set_index: int, tests: Sequence[Record], remedy: Remedy) -> list[Leak]:
+        """The leaks of these test records into the training records added so far."""
+        leaks = []
+        for test in merge(tests):
+            leaks += [Leak(set_index, test, match, remedy) for match in self._best[test.source].values()]
+        return leaks
 
 
 def remove_leakage(
-    train: Sequence[Record], sets: Sequence[HeldOut], threshold: float = THRESHOLD, whole_records: bool = False
+    train: Sequence[Record],
+    sets: Sequence[HeldOut],
+    chinese: bool,
+    threshold: float = THRESHOLD,
+    whole_records: bool = False,
 ) -> Outcome:
     """Each movable set in turn gives up its leaked records. Then training loses whatever matches what remains.
 
-    With `whole_records`, only whole sources are compared, as in the paper.
+    Args:
+        train: the training set. Its equal sources are merged first.
+        sets: the dev and test sets.
+        chinese: whether to compare characters, and not words.
+        threshold: the BLEU score from which two sentences are cognate.
+        whole_records: whether to compare only whole sources, as the paper does.
     """
     outcome = Outcome(merge(train))
-    matches = _Matches(sets, is_chinese(_sources(train)), threshold, whole_records)
-    matches.add(outcome.train)
-    for number, held_out in enumerate(sets):
+    test_sources = [record.source for held_out in sets for record in held_out.records]
+    matches = _BestMatches(test_sources, chinese, threshold, whole_records)
+    matches.add_training(outcome.train)
+
+    for set_index, held_out in enumerate(sets):
         moved: list[Record] = []
         kept: list[Record] = []
         for record in held_out.records:
@@ -120,48 +134,26 @@ def remove_leakage(
                 kept.append(record)
         outcome.kept.append(kept)
         if moved:
-            outcome.pairs += matches.pairs(number, moved, "move")
+            outcome.leaks += matches.leaks(set_index, moved, "move")
             outcome.train = merge([*outcome.train, *moved])
-            matches.add(merge(moved))
-    for number, kept in enumerate(outcome.kept):
-        outcome.pairs += matches.pairs(number, kept, "delete")
-    leaked = {pair.train.source for pair in outcome.pairs if pair.remedy == "delete"}
-    outcome.deleted = [record for record in outcome.train if record.source in leaked]
-    outcome.train = [record for record in outcome.train if record.source not in leaked]
+            matches.add_training(merge(moved))
+
+    for set_index, kept in enumerate(outcome.kept):
+        outcome.leaks += matches.leaks(set_index, kept, "delete")
+    deleted_sources = {leak.match.train.source for leak in outcome.leaks if leak.remedy == "delete"}
+    outcome.deleted = [record for record in outcome.train if record.source in deleted_sources]
+    outcome.train = [record for record in outcome.train if record.source not in deleted_sources]
     return outcome
 
 
-def count_leaked(train: Sequence[Record], sets: Sequence[Sequence[Record]]) -> list[int]:
+def count_leaked(train: Sequence[Record], sets: Sequence[Sequence[Record]], chinese: bool | None = None) -> list[int]:
     """How many records of each set leak into training. Quicker than listing the pairs, and without their limit."""
-    tests = (record.source for records in sets for record in records)
-    index = TrainingIndex(train, tests, is_chinese(_sources(train)))
-    return [sum(any(index.matches(test.source)) for test in progress(records, "searching")) for records in sets]
-
-
-def holding_references(train: Sequence[Record], sets: Sequence[Sequence[Record]], chinese: bool) -> list[Record]:
-    """The training records with a text that equals one of the sets' references, as BLEU sees both."""
-    wanted = {compared_form(text, chinese) for records in sets for record in records for text in record.targets}
-    if not wanted:
-        return []
-    return [
-        record
-        for record in progress(train, "references")
-        if any(compared_form(text, chinese) in wanted for text in (record.source, *record.targets))
-    ]
-
-
-def seen_references(train: Sequence[Record], sets: Sequence[Sequence[Record]], chinese: bool) -> list[SeenReference]:
-    """The sets' distinct references that equal a training text, as BLEU sees both, each with the first such text."""
-    wanted = [
-        (number, record, text, compared_form(text, chinese))
-        for number, records in enumerate(sets)
-        for record in merge(records)
-        for text in dict.fromkeys(record.targets)
-    ]
-    places: dict[str, tuple[Record, str] | None] = dict.fromkeys(form for *_, form in wanted)
-    for record in train:
-        for text in (record.source, *record.targets):
-            form = compared_form(text, chinese)
-            if form in places and places[form] is None:
-                places[form] = record, "source" if text == record.source else "reference"
-    return [SeenReference(at, test, text, *place) for at, test, text, form in wanted if (place := places[form])]
+    if chinese is None:
+        chinese = is_chinese(record.source for record in train)
+    test_sources = [record.source for records in sets for record in records]
+    index = TrainingIndex(train, test_sources, chinese)
+    counts = []
+    for records in sets:
+        leaked = [test for test in progress(records, "searching") if any(index.matches(test.source))]
+        counts.append(len(leaked))
+    return counts

@@ -68,8 +68,14 @@ def recognise(lines: Lines, name: str = "", fields: Fields = RECOGNISED) -> str:
     return "lang8" if most(map(is_counted, rows)) and not fields.source else "table"
 
 
-def read_records(lines: Lines, name: str, format: str | None = None, fields: Fields = RECOGNISED) -> list[Record]:
-    return list(progress(READERS[format or recognise(lines, name, fields)](lines, name, fields), f"reading {name}"))
+def read_records(
+    lines: Lines, name: str, format: str | None = None, fields: Fields = RECOGNISED, language: str = "auto"
+) -> list[Record]:
+    """The records in a file's `lines`. `name` is for messages, and the other arguments are as for `read_corpus`."""
+    reader = READERS[format or recognise(lines, name, fields)]
+    if reader is read_m2:  # the only format whose text depends on its language
+        reader = partial(read_m2, language=language)
+    return list(progress(reader(lines, name, fields), f"reading {name}"))
 
 
 def read_aligned(paths: Sequence[str], encoding: str | None = None) -> list[Record]:
@@ -80,14 +86,28 @@ def read_aligned(paths: Sequence[str], encoding: str | None = None) -> list[Reco
 
 
 def read_corpus(
-    name: str | Path, format: str | None = None, encoding: str | None = None, fields: Fields = RECOGNISED
+    name: str | Path,
+    format: str | None = None,
+    encoding: str | None = None,
+    fields: Fields = RECOGNISED,
+    language: str = "auto",
 ) -> list[Record]:
-    """Every record, in order, of a file, a zip archive's files, or aligned files named as `SOURCE,REF0,...`."""
+    """Every record of a corpus, in order. Raises InputError if it can't be read, or is empty.
+
+    Args:
+        name: a file, which may be gzipped; a zip archive of files; or line-aligned files, as "SOURCE,REF0,REF1".
+        format: a key of READERS. By default it is recognised.
+        encoding: by default, it is detected.
+        fields: the columns or JSON keys to read. By default they are found by name.
+        language: "zh", "en" or "auto". A Chinese M2 file loses the spaces between its tokens.
+    """
     name = str(name)
     if "," in name and not os.path.exists(name):
         return read_aligned(name.removesuffix(",").split(","), encoding)
     files = read_zipped_lines(name, encoding) if name.lower().endswith(".zip") else {name: read_lines(name, encoding)}
-    records = [record for part, lines in files.items() for record in read_records(lines, part, format, fields)]
+    records = []
+    for file_name, lines in files.items():
+        records += read_records(lines, file_name, format, fields, language)
     if not records:
         raise InputError(f"{name}: no sentences")
     return records

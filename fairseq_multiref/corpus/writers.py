@@ -14,49 +14,65 @@ from .records import Record
 logger = logging.getLogger(__name__)
 
 
-def one_line(record: Record, texts: Sequence[str], forbidden: str = "\t\n\r") -> Sequence[str]:
-    if any(map("".join(texts).__contains__, forbidden)):
+def check_fits_a_line(record: Record, texts: Sequence[str], tabs_allowed: bool = False) -> None:
+    """Raises InputError if any of these texts of the record holds a line break, or a tab where none is allowed."""
+    joined = "".join(texts)
+    if "\n" in joined or "\r" in joined or ("\t" in joined and not tabs_allowed):
         raise InputError(f"record {record.id} holds a tab or a line break, which this format can't; use --to jsonl")
-    return texts
+
+
+def _cell(text: str) -> str:
+    """A text that a reader would take for a spreadsheet's quoted cell is quoted as one, so that it reads back."""
+    if unwrap(text) == text:
+        return text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _cells(record: Record) -> list[str]:
-    """A text that a reader would take for a spreadsheet's quoted cell is quoted as one."""
-    texts = one_line(record, [record.source, *record.references])
-    return [text if unwrap(text) == text else '"{}"'.format(text.replace('"', '""')) for text in texts]
+    texts = [record.source, *record.references]
+    check_fits_a_line(record, texts)
+    return [_cell(text) for text in texts]
 
 
-def _para(records: Sequence[Record]) -> Iterator[str]:
-    if not (own_ids := all(ID.fullmatch(record.id) for record in records)):
+def _para_lines(records: Sequence[Record]) -> Iterator[str]:
+    keep_ids = all(ID.fullmatch(record.id) for record in records)
+    if not keep_ids:
         logger.info("para's ids hold a digit and no spaces, and these don't: the rows are numbered instead")
     for number, record in enumerate(records, 1):
-        yield "\t".join([record.id if own_ids else str(number), *_cells(record)])
+        yield "\t".join([record.id if keep_ids else str(number), *_cells(record)])
 
 
-def _blocks(records: Sequence[Record]) -> Iterator[str]:
-    return ("S\t" + "\nT\t".join(_cells(record)) + "\n" for record in records)
+def _st_blocks(records: Sequence[Record]) -> Iterator[str]:
+    for record in records:
+        yield "S\t" + "\nT\t".join(_cells(record)) + "\n"
 
 
-def _sources(records: Sequence[Record]) -> Iterator[str]:
-    return (one_line(record, [record.source], "\n\r")[0] for record in records)
+def _source_lines(records: Sequence[Record]) -> Iterator[str]:
+    for record in records:
+        check_fits_a_line(record, [record.source], tabs_allowed=True)
+        yield record.source
 
 
 def prediction_lines(records: Sequence[Record]) -> Iterator[str]:
     """Each record's first reference, which stands for a system's output."""
-    return (one_line(record, record.references[:1], "\n\r")[0] for record in records)
+    for record in records:
+        check_fits_a_line(record, record.references[:1], tabs_allowed=True)
+        yield record.references[0]
 
 
-LINES: dict[str, Callable[[Sequence[Record]], Iterator[str]]] = {
+# By the name of a format: a function from records to the lines of a file.
+LINE_WRITERS: dict[str, Callable[[Sequence[Record]], Iterator[str]]] = {
     "jsonl": lambda records: map(Record.to_json, records),
-    "para": _para,
-    "st": _blocks,
-    "lines": _sources,
+    "para": _para_lines,
+    "st": _st_blocks,
+    "lines": _source_lines,
 }
 
 
 def aligned_paths(records: Sequence[Record], prefix: Path) -> list[Path]:
-    width = max(len(record.references) for record in records)
-    return [Path(f"{prefix}.{end}") for end in ["src", *(f"ref{number}" for number in range(width))]]
+    """PREFIX.src, then PREFIX.ref0, PREFIX.ref1 and so on, enough for the record with the most references."""
+    count = max(len(record.references) for record in records)
+    return [Path(f"{prefix}.src"), *(Path(f"{prefix}.ref{index}") for index in range(count))]
 
 
 def stale_references(prefix: Path, paths: Sequence[Path]) -> list[Path]:
@@ -69,21 +85,24 @@ def stale_references(prefix: Path, paths: Sequence[Path]) -> list[Path]:
 
 
 def write_aligned(records: Sequence[Record], paths: Sequence[Path]) -> None:
-    """A record with fewer references than there are files has blank lines in the last ones."""
+    """Writes the files of `aligned_paths`. A record with fewer references has blank lines in the last ones."""
     for record in records:
         if not record.references and len(paths) > 1:
             raise InputError(
                 f"record {record.id} has no reference, and blank lines would say that its sentence was deleted; "
                 "give --clean unreferenced, or use --to jsonl"
             )
-    if deleted := [record.id for record in records if "" in record.references and any(record.references)]:
+    with_empty = [record for record in records if "" in record.references and any(record.references)]
+    if with_empty:
         logger.warning(
-            f"record {deleted[0]}: an empty reference beside others is a blank line, which is read as padding "
-            f"({len(deleted):,} records); --to jsonl keeps it"
+            f"record {with_empty[0].id}: an empty reference beside others is a blank line, which is read as padding "
+            f"({len(with_empty):,} records); --to jsonl keeps it"
         )
-    rows = [one_line(record, (record.source, *record.references), "\n\r") for record in records]
-    with ExitStack() as together:
+    rows = []
+    for record in records:
+        rows.append((record.source, *record.references))
+        check_fits_a_line(record, rows[-1], tabs_allowed=True)
+    with ExitStack() as all_files:  # none is replaced until all are written
         for column, path in enumerate(paths):
-            write_lines(
-                together.enter_context(staged(path)), (row[column] if column < len(row) else "" for row in rows)
-            )
+            lines = (row[column] if column < len(row) else "" for row in rows)
+            write_lines(all_files.enter_context(staged(path)), lines)

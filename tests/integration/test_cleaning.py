@@ -1,15 +1,18 @@
 import json
 from collections import Counter
+from functools import partial
 
 import pytest
 from commands import run
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_multiref.corpus import Record, read_corpus
-from fairseq_multiref.corpus.cleaning import clean, merge
+from fairseq_multiref.corpus import Record, cleaning, read_corpus
+from fairseq_multiref.corpus.cleaning import merge
+from fairseq_multiref.corpus.rules import plain_wording, wording
 from fairseq_multiref.errors import InputError
 
+clean = partial(cleaning.clean, chinese=True)
 KEPT = Record("0", "他去学校了昨天。", ("他昨天去学校了。",))
 LANG8 = """\
 1\t2\t我 喜欢猫很😀。\t，我很喜歡貓！！！\t我喜欢猫很。
@@ -56,14 +59,14 @@ def test_each_rule_alone(rule, before, after):
 def test_the_length_limit_counts_words_or_characters():
     english = [Record("1", "a b c", ("a b", "a b c d")), Record("2", "a b c d", ("a",))]
     rewritten = Record("1", "a b c d", ("a x y z", "a b x y"))
-    assert clean([rewritten], [], max_edit_rate=0.5)[0] == [Record("1", "a b c d", ("a b x y",))]
-    assert clean(english, [], max_length=3)[0] == [Record("1", "a b c", ("a b",))]
+    assert clean([rewritten], [], max_edit_rate=0.5, chinese=False)[0] == [Record("1", "a b c d", ("a b x y",))]
+    assert clean(english, [], max_length=3, chinese=False)[0] == [Record("1", "a b c", ("a b",))]
     assert clean([KEPT, Record("1", "好 的", ("好",))], [], max_length=2)[0] == [Record("1", "好 的", ("好",))]
 
 
 def test_refusals():
     with pytest.raises(InputError, match="'spaces' is for Chinese"):
-        clean([Record("1", "He go", ("He goes",))], ["lang8"])
+        clean([Record("1", "He go", ("He goes",))], ["lang8"], chinese=False)
     with pytest.raises(InputError, match="leaves nothing: the rule 'exclude'"):
         clean([KEPT], ["merge"], [KEPT.source])
 
@@ -85,6 +88,11 @@ LISTED = "考试的题目放在桌子上面。"
 )
 def test_exclusion_goes_sentence_by_sentence(source, listed, dropped):
     assert (clean([KEPT, Record("1", source)], [], [listed])[0] == [KEPT]) == dropped
+
+
+@given(st.text("书好\uf967，。！…—“ .,1１Aé㎏😀\u20e3", max_size=5))
+def test_the_shortcut_to_a_text_s_wording_changes_nothing(text):
+    assert wording(text) == plain_wording(text)
 
 
 def test_exclusion_follows_simplifying_and_splitting():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.readers import read_records
-from fairseq_multiref.corpus.writers import LINES
+from fairseq_multiref.corpus.writers import LINE_WRITERS
 
 OUTPUTS = [ROWS[0][1][0], ROWS[1][0]]
 LOG = "".join(f"S-{n}\t{ROWS[n][0]}\nD-{n}\t-1\t{OUTPUTS[n]}\n" for n in (1, 0))
@@ -35,7 +35,7 @@ def convert(line, check=True):
 @given(st.lists(st.lists(sentences | st.just('"a ""b"" c"'), min_size=1, max_size=3), min_size=1, max_size=3))
 def test_what_is_written_reads_back(format, rows):
     records = [Record(str(n), source, tuple(rest)) for n, (source, *rest) in enumerate(rows, 1)]
-    assert read_records("\n".join(LINES[format](records)).split("\n"), "f", format) == records
+    assert read_records("\n".join(LINE_WRITERS[format](records)).split("\n"), "f", format) == records
 
 
 def test_files_are_joined_as_they_are(tmp_path):

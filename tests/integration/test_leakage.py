@@ -13,10 +13,13 @@ from sacrebleu.metrics import BLEU
 from toy_task import write_jsonl
 
 from fairseq_multiref.corpus import Record, leakage, read_corpus
-from fairseq_multiref.corpus.cognates import CognateIndex, compared_form
-from fairseq_multiref.corpus.leakage import HeldOut, count_leaked, remove_leakage, seen_references
+from fairseq_multiref.corpus.cognates import CognateIndex
+from fairseq_multiref.corpus.compared_forms import FormFilter, compared_form
+from fairseq_multiref.corpus.leakage import HeldOut, count_leaked, remove_leakage
 from fairseq_multiref.corpus.leakage_report import write_report
+from fairseq_multiref.corpus.seen_references import seen_references
 from fairseq_multiref.errors import InputError
+from fairseq_multiref.text.language import is_chinese
 
 SENTENCE_BLEU = BLEU(effective_order=True)  # the settings of sacrebleu.sentence_bleu
 
@@ -81,7 +84,7 @@ def test_no_leak_is_left_and_nothing_else_is_lost(texts, order):
         records[:3],
         [HeldOut("a", records[3:6], True), HeldOut("b", records[6:8], True), HeldOut("c", records[8:])],
     )
-    outcome = remove_leakage(train, sets)
+    outcome = remove_leakage(train, sets, True)
     tests = [record.source for kept in outcome.kept for record in kept]
     assert not any(bleu(own.source, test) >= 60 for own in outcome.train for test in tests)
     assert all(any(bleu(own.source, test) >= 60 for test in tests) for own in outcome.deleted)
@@ -89,7 +92,7 @@ def test_no_leak_is_left_and_nothing_else_is_lost(texts, order):
         one for one in sets[0].records if all(bleu(own.source, one.source) < 60 for own in train)
     ]
     assert outcome.kept[2] == sets[2].records
-    assert count_leaked(train, [sets[0].records]) == [3 - len(outcome.kept[0])]
+    assert count_leaked(train, [sets[0].records], True) == [3 - len(outcome.kept[0])]
     everything = [*outcome.train, *outcome.deleted, *(record for kept in outcome.kept for record in kept)]
     assert sorted(text for record in everything for text in record.references) == [f"改{at}" for at in range(10)]
 
@@ -98,7 +101,7 @@ def test_too_many_pairs_are_refused(monkeypatch):
     monkeypatch.setattr(leakage, "MAX_PAIRS", 8)
     records = [Record("1", "好" + "！" * count) for count in range(3)]
     with pytest.raises(InputError, match="limit of 8 cognate pairs"):
-        remove_leakage(records, [HeldOut("test", records)])
+        remove_leakage(records, [HeldOut("test", records)], True)
 
 
 LEAK = "我昨天在图书馆借了三本很有意思书。"
@@ -111,9 +114,10 @@ ENGLISH_OTHER = " Most engineers whom the firm hired last year come from souther
 
 def is_deleted(train, test, references=(), **options):
     records, tests = [Record("1", train, references)], [Record("1", test)]
-    deleted = bool(remove_leakage(records, [HeldOut("test", tests)], **options).deleted)
+    chinese = is_chinese([train])
+    deleted = bool(remove_leakage(records, [HeldOut("test", tests)], chinese, **options).deleted)
     if not options:
-        assert count_leaked(records, [tests]) == [int(deleted)]
+        assert count_leaked(records, [tests], chinese) == [int(deleted)]
     return deleted
 
 
@@ -147,7 +151,7 @@ def test_a_short_sentence_costs_only_the_record_that_is_nothing_else(short, trai
     assert not is_deleted(short[:-1] + " 了", f"{test} {short}")
     assert is_deleted(short, f"{test} {short}")
     movable = HeldOut("test", [Record("1", f"{test} {short}", ("x",))], movable=True)
-    outcome = remove_leakage([Record("1", short), Record("2", train)], [movable])
+    outcome = remove_leakage([Record("1", short), Record("2", train)], [movable], is_chinese([train]))
     assert (outcome.kept, outcome.train) == ([movable.records], [Record("2", train)])
 
 
@@ -166,6 +170,18 @@ def test_the_shortcut_past_normalisation_changes_nothing(text):
     assert compared_form(text, True, "NFKC") == compared_form(unicodedata.normalize("NFKC", text), True)
 
 
+PIECES = ["书", "好好", "好好书书", "\uf967", "I ", "do ", "Do do do ", "n't ", "ｎ't", "e\u0301", "é", "，", " ", "1"]
+mixed_texts = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
+
+
+@given(mixed_texts, mixed_texts, st.booleans(), st.sampled_from(["NFC", "NFKC"]))
+def test_the_filter_finds_just_the_texts_with_a_wanted_form(text, other, chinese, normal_form):
+    form = compared_form(text, chinese, normal_form)
+    for wanted in text, other, form, text + other:
+        expected = form if form == compared_form(wanted, chinese, normal_form) else None
+        assert FormFilter([wanted], chinese, normal_form).find(text) == expected
+
+
 def test_a_test_source_that_is_a_training_reference_is_a_leak(tmp_path):
     assert is_deleted(OTHER, BEFORE + LEAK, (LEAK + AFTER,))
     assert not is_deleted(OTHER, LEAK, (LEAK,), whole_records=True)
@@ -180,21 +196,29 @@ def test_a_test_source_that_is_a_training_reference_is_a_leak(tmp_path):
     assert json.loads(run(*line, "--overwrite", "--whole-records").out)[1]["leaked"] == 0
 
 
+def test_the_language_option_decides_whether_latin_words_count(tmp_path):
+    train = write_jsonl(tmp_path / "train", [("我喜欢 red apples from the south", [])])
+    test = write_jsonl(tmp_path / "test", [("我喜欢 old films about a war", [])])
+    for language, leaked in ("auto", 0), ("zh", 1):
+        line = ["--train", train, "--frozen", test, "--out", tmp_path / language, "--language", language]
+        assert json.loads(run("multiref", "leakage", *line, "--json").out)[1]["leaked"] == leaked
+
+
 def test_a_moved_reference_is_held_against_the_other_sets():
     sets = [HeldOut("a", [Record("1", OTHER, (LEAK,))], movable=True), HeldOut("b", [Record("1", LEAK)])]
-    assert remove_leakage([Record("1", OTHER), Record("2", AFTER)], sets).train == [Record("2", AFTER)]
+    assert remove_leakage([Record("1", OTHER), Record("2", AFTER)], sets, True).train == [Record("2", AFTER)]
 
 
 @given(relatives(), st.permutations(range(8)))
 def test_seen_references_equal_a_search_of_all_training(tmp_path_factory, texts, order):
     records = [Record(str(at), texts[at], (texts[other],)) for at, other in enumerate(order)]
     train, sets = records[:3], [HeldOut("a", records[3:6], True), HeldOut("b", records[6:])]
-    outcome = remove_leakage(train, sets, whole_records=True)
-    rows = write_report("train", train, sets, outcome, tmp_path_factory.mktemp("report"))[1:]
+    outcome = remove_leakage(train, sets, True, whole_records=True)
+    _, rows = write_report("train", train, sets, outcome, True, tmp_path_factory.mktemp("report"))
     before = seen_references(train, [held_out.records for held_out in sets], True)
     after = seen_references(outcome.train, outcome.kept, True)
-    assert sum(row["references_seen_before"] for row in rows) == len(before)
-    assert sum(row["references_seen_after"] for row in rows) == len(after)
+    assert sum(row.references_seen_before for row in rows) == len(before)
+    assert sum(row.references_seen_after for row in rows) == len(after)
 
 
 def test_no_sentence_of_mucgec_dev_is_left_in_cged(shared):
@@ -205,8 +229,11 @@ def test_no_sentence_of_mucgec_dev_is_left_in_cged(shared):
     train = read_corpus(shared / "data" / "cged" / "test_truth_2020mk.xml", encoding="gb18030")
     train = [Record(record.id, piece) for record in train for piece in re.findall("[^。]+。?", record.source)]
     dev = read_corpus(shared / "data" / "mucgec" / "MuCGEC_dev.txt")
-    assert len(sentences(remove_leakage(train, [HeldOut("dev", dev)], whole_records=True).train) & sentences(dev)) > 100
-    assert not sentences(remove_leakage(train, [HeldOut("dev", dev)]).train) & sentences(dev)
+    assert (
+        len(sentences(remove_leakage(train, [HeldOut("dev", dev)], True, whole_records=True).train) & sentences(dev))
+        > 100
+    )
+    assert not sentences(remove_leakage(train, [HeldOut("dev", dev)], True).train) & sentences(dev)
 
 
 WALK = "=Every morning my old neighbour walk his two dog along the river"
@@ -275,6 +302,6 @@ def test_the_pairs_that_the_authors_tool_finds(shared):
         for row in read_sheet(shared / "golden" / "leakage" / "nacgec_dev_vs_fcgec_valid.tsv")
         if row["cognate"] == "1"
     }
-    pairs = remove_leakage(train, [HeldOut("dev", test)], whole_records=True).pairs
-    assert {(pair.test.id, pair.train.id): f"{pair.bleu:.6f}" for pair in pairs} == expected
-    assert len(pairs) == 36
+    leaks = remove_leakage(train, [HeldOut("dev", test)], True, whole_records=True).leaks
+    assert {(leak.test.id, leak.match.train.id): f"{leak.match.bleu:.6f}" for leak in leaks} == expected
+    assert len(leaks) == 36

@@ -3,6 +3,7 @@ import os
 import subprocess
 
 from commands import BIN, run
+from corpus_files import a_line
 from toy_task import write_jsonl
 
 ROWS = [
@@ -37,6 +38,19 @@ def test_figures(tmp_path):
         "mean_edit_rate": 0.575,
         "unit": "words",
     }
+
+
+def test_the_language_option_overrides_the_script(tmp_path):
+    """More Latin words than Chinese characters look like English."""
+    corpus = tmp_path / "corpus.m2"
+    corpus.write_text("S 用 Python and Go 写\n" + a_line(4, 5, "写 了") + "\n")
+    for language, source, unit in ("auto", "用 Python and Go 写", "words"), ("zh", "用Python and Go写", "characters"):
+        assert json.loads(run("multiref", "stats", corpus, "--json", "--language", language).out)["unit"] == unit
+        run("multiref", "convert", corpus, "--to", "lines", "-o", tmp_path / "sources", "--language", language)
+        assert (tmp_path / "sources").read_text() == source + "\n"
+    cleaning = ["multiref", "convert", corpus, "-o", tmp_path / "out.jsonl", "--clean", "spaces"]
+    run(*cleaning, check=False).refuses("--language zh")
+    run(*cleaning, "--language", "zh")
 
 
 def test_the_table_and_the_picture(tmp_path):

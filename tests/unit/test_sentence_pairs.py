@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from fairseq_multiref.corpus import Record
 from fairseq_multiref.corpus.cleaning import clean
-from fairseq_multiref.corpus.sentences import split_record, split_sentences
-from fairseq_multiref.correction.sentences import split
+from fairseq_multiref.corpus.sentences import split_record
+from fairseq_multiref.text.cutting import cut_to_fit
+from fairseq_multiref.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ from fairseq_multiref.correction.sentences import split
 def test_sentences_are_those_that_correction_uses(sentences):
     text = (" " if sentences[0].isascii() else "").join(sentences)
     assert split_sentences(text) == sentences
-    assert [sentence.text for sentence in split(text, lambda _: True, False, False)] == sentences
+    assert [text[part.start : part.end] for part in cut_to_fit(text, lambda _: True)] == sentences
 
 
 def test_learners_punctuation():
@@ -47,7 +48,7 @@ def test_a_record_is_cut_where_all_sides_agree(parts):
 
 
 def test_the_rule_reads_markers_and_numbers_the_parts():
-    left, steps = clean([Record("7", "我来了。他走了。", ("没有错误",))], ["sentences"])
+    left, steps = clean([Record("7", "我来了。他走了。", ("没有错误",))], ["sentences"], chinese=True)
     assert left == [Record("7.1", "我来了。", ("我来了。",)), Record("7.2", "他走了。", ("他走了。",))]
     assert (steps[-1].sources, steps[-1].references, steps[-1].rewritten) == (-1, -1, 1)
 

@@ -43,6 +43,16 @@ def _as_units(record: Record) -> tuple[Units, list[Units]]:
     return source, corrections
 
 
+def _check_language(chinese: bool, sample: Sequence[str], like: Sequence[Record] | None) -> None:
+    """Raises InputError if the clean text is in a language without rules, or the corpus to imitate is in another."""
+    letters = [character for character in "".join(sample) if character.isalpha()]
+    ascii_letters = [letter for letter in letters if letter.isascii()]
+    if not chinese and len(ascii_letters) <= len(letters) / 2:
+        raise InputError("the clean text is neither English nor Chinese")
+    if like is not None and is_chinese(record.source for record in like) != chinese:
+        raise InputError("the corpus and the clean text are in different languages")
+
+
 class _Changes(list[Change]):
     """A sentence's changes. No two touch, so that none hides or undoes another."""
 
@@ -89,15 +99,19 @@ class Noiser:
     """
 
     def __init__(
-        self, sample: Sequence[str], like: Sequence[Record] | None = None, rate: float | None = None, seed: int = 1
+        self,
+        sample: Sequence[str],
+        like: Sequence[Record] | None = None,
+        rate: float | None = None,
+        seed: int = 1,
+        language: str = "auto",
     ) -> None:
         sample = [line for line in sample if Sentence(line).units]
         if not sample:
             raise InputError("no sentences")
-        self.chinese = is_chinese(sample)
-        letters = list(filter(str.isalpha, "".join(sample)))
-        if not self.chinese and 2 * sum(map(str.isascii, letters)) <= len(letters):
-            raise InputError("the clean text is neither English nor Chinese")
+        self.chinese = is_chinese(sample, language)
+        if language == "auto":
+            _check_language(self.chinese, sample, like)
         self._tokenized = not self.chinese and mostly_tokenized(sample)
         self._rules = ENGLISH_RULES
         if self.chinese:
@@ -121,8 +135,6 @@ class Noiser:
             self._calibrate(rate, sample)
 
     def _learn(self, like: Sequence[Record], sample: Sequence[str]) -> CorpusEdits:
-        if is_chinese(record.source for record in like) != self.chinese:
-            raise InputError("the corpus and the clean text are in different languages")
         if len(like) > MAX_CORPUS_RECORDS:
             logger.info(f"learning edits from {MAX_CORPUS_RECORDS:,} of the corpus's {len(like):,} records")
             like = self._rng.sample(like, MAX_CORPUS_RECORDS)
