@@ -32,7 +32,8 @@ def _check_size(path: str | Path, size: int) -> None:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 30} GiB; split it")
 
 
-def _detect_encoding(data: bytes, path: str | Path) -> str:
+def detect_encoding(data: bytes, path: str | Path) -> str:
+    """The likeliest encoding of a file's bytes. `path` is for the error message."""
     # Files in UTF-7 and HZ are valid UTF-8 too, and valid UTF-8 is always read as that.
     found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=["utf-7", "hz"])
     if found["encoding"] is None or (data and found["confidence"] < _MIN_CONFIDENCE):
@@ -43,7 +44,7 @@ def _detect_encoding(data: bytes, path: str | Path) -> str:
 
 
 def _decode_lines(data: bytes, path: str | Path, encoding: str | None) -> list[str]:
-    codec = encoding or _detect_encoding(data, path)
+    codec = encoding or detect_encoding(data, path)
     try:
         utf8 = data.decode(codec).encode()  # UTF-8 takes far less memory than one long str
     except LookupError:

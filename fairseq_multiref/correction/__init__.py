@@ -1,7 +1,8 @@
-"""Correcting documents. Only `model` imports torch."""
+"""Correcting documents. Nothing here imports torch until a model is loaded."""
 
 from ..text.edits import Edit
 from .corrector import Corrector
-from .results import Correction
+from .options import CorrectionOptions
+from .results import Correction, Draft, Reason
 
-__all__ = ["Correction", "Corrector", "Edit"]
+__all__ = ["Correction", "CorrectionOptions", "Corrector", "Draft", "Edit", "Reason"]

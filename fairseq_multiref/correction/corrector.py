@@ -1,61 +1,57 @@
 """From the user's texts to their corrections."""
 
-import gc
-import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import regex
 
-from ..errors import InputError
-from ..network.direction import is_reverse
 from ..text.english import mostly_tokenized
-from ..text.tokenization import Tokenizer
 from ..text.tokenization.base import UNKNOWN
-from .outputs import Output, has_derailed, safe_edits
+from .markdown import MarkdownReader
+from .options import CorrectionOptions, as_list
+from .passages import Layout, Passage
 from .protection import Protection
-from .results import Correction
-from .sentences import Sentence, split
+from .results import Correction, Draft, ProposedEdit, check_confidence
+from .sentence_edits import SentenceEdits
+from .sentences import Sentence, split_passage
 from .views import EnglishView, View
 
-_CHUNK = 1024  # sentences held at a time
+if TYPE_CHECKING:
+    from ..decoding import Decoder
+
+# The minimum confidences for a model that `multiref tune` has not tuned. Both were chosen on dev data.
+ENGLISH_MIN_CONFIDENCE = 0.3
+CHINESE_MIN_CONFIDENCE = 0.35
+MAX_DECODINGS = 2  # of one sentence: the second holds fixed what the guards refused in the first
+
+_SENTENCES_AT_A_TIME = 1024
 _SURROGATE = regex.compile(r"\p{Cs}")  # a Python string may hold one, and no tokenizer takes it
 
-
-class Decoder(Protocol):
-    """What a corrector needs of a model. `longest` is the most pieces in a source."""
-
-    tokenizer: Tokenizer
-    longest: int
-
-    @property
-    def is_tokenized(self) -> bool: ...
-
-    def decode(self, texts: Sequence[str]) -> list[Output]: ...
+PassageFinder = Callable[[str], list[Layout]]
 
 
-@contextmanager
-def _starting() -> Iterator[None]:
-    """Imports make many objects and no garbage. fairseq's also sets up logging, unless the program has a handler."""
-    collecting, handler = gc.isenabled(), logging.NullHandler()
-    gc.disable()
-    logging.root.addHandler(handler)
-    try:
-        yield
-    finally:
-        logging.root.removeHandler(handler)
-        if collecting:
-            gc.enable()
+class _Job(NamedTuple):
+    """A sentence to correct, and where its edits go."""
+
+    draft: Draft
+    passage: Passage
+    sentence_edits: SentenceEdits
+
+
+def _passage_finder(options: CorrectionOptions) -> PassageFinder:
+    """A function to call with each block of one document, in order."""
+    if options.markup == "plain" or (options.markup == "auto" and options.tokenized):
+        return lambda block: [Layout(0, len(block))]
+    return MarkdownReader(is_markdown=options.markup == "markdown").read
 
 
 class Corrector:
     """Corrects text of any length, and leaves all that it doesn't correct exactly as it was."""
 
-    def __init__(self, model: Decoder) -> None:
-        self.model = model
+    def __init__(self, decoder: "Decoder") -> None:
+        self.decoder = decoder
 
     @classmethod
     def load(
@@ -68,77 +64,120 @@ class Corrector:
         edit_level: int | None = None,
         rerank: str | None = None,
         rerank_lm: str | None = None,
-        edit_bias: float = 0.0,
+        edit_bias: float | None = None,
     ) -> Self:
-        """Takes a GPU if there is one. The other options mean what they do to fairseq-generate."""
-        with _starting():
-            from ..network.checkpoints import read_checkpoint
+        """Loads a checkpoint, an ensemble ("a.pt:b.pt"), or a Hugging Face BART by its name or folder.
 
-            # A wrong file is refused before fairseq's slow import.
-            if is_reverse(read_checkpoint(checkpoint)):
-                raise InputError(f"{checkpoint} is a reverse model, which writes errors; it is for `multiref noise`")
-            from .model import Model
-
-            options = {"precision": precision, "edit_level": edit_level, "rerank": rerank, "rerank_lm": rerank_lm}
-            return cls(Model(checkpoint, device, beam, edit_bias=edit_bias, **options))
-
-    def correct(
-        self,
-        texts: Iterable[str],
-        *,
-        min_confidence: float = 0.0,
-        protect: Iterable[str] = (),
-        edit_names: bool = False,
-        tokenized: bool | None = None,
-    ) -> list[Correction]:
-        """One correction for each text. No edit touches a term of `protect`, or a name unless `edit_names`.
-
-        `tokenized` says whether English has spaces before its punctuation. By default each line shows that itself,
-        and a line with both kinds of punctuation, or none, is taken to be like most of the others.
+        `device` is a GPU by default, if there is one. The other options mean what they do to fairseq-generate. Those
+        left at None take the values that `multiref tune` stored in the checkpoint, if any.
         """
-        if not 0 <= min_confidence <= 1:
-            raise InputError(f"the minimum confidence must be from 0 to 1, not {min_confidence}")
-        corrections, terms = list(map(Correction, _listed(texts))), _listed(protect)
-        usually = mostly_tokenized(one.source for one in corrections) if tokenized is None else tokenized
+        from ..decoding import DecodingOptions, load_decoder
 
-        def work() -> Iterator[tuple[Correction, Protection, View]]:
-            for correction in corrections:
-                text = _SURROGATE.sub(UNKNOWN, correction.source)
-                protection = Protection(text, terms, not edit_names, self.model.tokenizer)
-                for sentence in split(text, self._fits, tokenized, usually):
-                    if not any(map(str.isalpha, sentence.text)):
-                        continue
-                    if self._can_read(sentence):
-                        yield correction, protection, self._view(sentence)
-                    else:
-                        correction.unreadable += 1
+        options = DecodingOptions(
+            beam=beam,
+            precision=precision,
+            edit_level=edit_level,
+            rerank=rerank,
+            rerank_lm=rerank_lm,
+            edit_bias=edit_bias,
+        )
+        return cls(load_decoder(checkpoint, options, device=device))
 
-        tokenizer, pending = self.model.tokenizer, work()
-        while chunk := list(islice(pending, _CHUNK)):
-            outputs = self.model.decode([view.shown for _, _, view in chunk])
-            for (correction, protection, view), output in zip(chunk, outputs, strict=True):
-                if has_derailed(tokenizer.decode(tokenizer.encode(view.shown)), tokenizer.decode(output.pieces)):
-                    correction.fallbacks += 1
-                else:
-                    edits = safe_edits(view, output, tokenizer, protection)
-                    correction.edits += [edit for edit in edits if edit.confidence >= min_confidence]
-        return corrections
+    def correct(self, texts: Iterable[str], *, min_confidence: float | None = None, **options: Any) -> list[Correction]:
+        """One correction for each text. A text may be a sentence or a whole document.
+
+        Edits below `min_confidence` are held back. By default that is the model's tuned value, or else the one for
+        the sentence's language. `options` are those of `CorrectionOptions`: protect, edit_names, guard_meaning,
+        markup, language and tokenized.
+        """
+        check_confidence(min_confidence)
+        return [draft.at(min_confidence) for draft in self.propose(texts, **options)]
+
+    def correct_blocks(
+        self, blocks: Iterable[str], *, min_confidence: float | None = None, **options: Any
+    ) -> Iterator[Correction]:
+        """Like `correct`, for one document that arrives in blocks of whole lines. Each block is answered at once."""
+        check_confidence(min_confidence)
+        settings = CorrectionOptions(**options)
+        find_passages = _passage_finder(settings)
+        for block in blocks:
+            (draft,) = self._propose([(block, find_passages)], settings)
+            yield draft.at(min_confidence)
+
+    def propose(self, texts: Iterable[str], **options: Any) -> list[Draft]:
+        """Like `correct`, but each result can then be read at any minimum confidence, with `Draft.at`."""
+        settings = CorrectionOptions(**options)
+        return self._propose([(text, _passage_finder(settings)) for text in as_list(texts)], settings)
+
+    def _propose(self, texts: list[tuple[str, PassageFinder]], options: CorrectionOptions) -> list[Draft]:
+        drafts, passages = [], []
+        for text, find_passages in texts:
+            drafts.append(Draft(text))
+            readable = _SURROGATE.sub(UNKNOWN, text)
+            passages += [(drafts[-1], Passage(readable, layout)) for layout in find_passages(readable)]
+
+        jobs = self._jobs(passages, options)
+        while chunk := list(islice(jobs, _SENTENCES_AT_A_TIME)):
+            self._decode([job.sentence_edits for job in chunk])
+            for job in chunk:
+                self._add_to_draft(job)
+        return drafts
+
+    def _jobs(self, passages: list[tuple[Draft, Passage]], options: CorrectionOptions) -> Iterator[_Job]:
+        """A job for each sentence that has words and that the model can read."""
+        tokenizer = self.decoder.tokenizer
+        default_tokenized = options.tokenized
+        if default_tokenized is None:
+            default_tokenized = mostly_tokenized(passage.text for _, passage in passages)
+        for draft, passage in passages:
+            protection = Protection(passage, options, tokenizer)
+            for sentence in split_passage(passage, options, default_tokenized, self._fits):
+                if not any(map(str.isalpha, sentence.text)):
+                    continue
+                if not self._can_read(sentence):
+                    draft.unreadable += 1
+                    continue
+                protection.add(sentence)
+                yield _Job(
+                    draft, passage, SentenceEdits(self._view(sentence), protection, tokenizer, options.guard_meaning)
+                )
+
+    def _decode(self, pending: list[SentenceEdits]) -> None:
+        for _ in range(MAX_DECODINGS):
+            if not pending:
+                break
+            texts = [sentence.view.shown for sentence in pending]
+            results = self.decoder.decode(texts, fixed=[list(sentence.fixed) for sentence in pending])
+            pending = [
+                sentence for sentence, result in zip(pending, results, strict=True) if sentence.judge(result.best)
+            ]
+
+    def _add_to_draft(self, job: _Job) -> None:
+        draft, passage, outcome = job
+        sentence = outcome.sentence
+        min_confidence = self.decoder.tuned.min_confidence
+        if min_confidence is None:
+            min_confidence = CHINESE_MIN_CONFIDENCE if sentence.chinese else ENGLISH_MIN_CONFIDENCE
+        for edit in outcome.edits:
+            draft.proposed.append(ProposedEdit(passage.source_edit(edit.moved(sentence.part.start)), min_confidence))
+        draft.held_back.update(outcome.held_back)
+        if outcome.derailed:
+            draft.fallbacks += 1
 
     def _can_read(self, sentence: Sentence) -> bool:
-        """A tokenizer that drops spaces is one for Chinese."""
-        tokenizer, chinese = self.model.tokenizer, sentence.chinese
-        letters = [one for one in sentence.text if one.isalpha() and not (chinese and one.isascii())]
-        return (chinese or tokenizer.keeps_spaces) and sum(map(tokenizer.lacks, letters)) <= len(letters) / 2
+        """Whether the vocabulary has most of the sentence's letters. A tokenizer that drops spaces is for Chinese."""
+        tokenizer = self.decoder.tokenizer
+        if not sentence.chinese and not tokenizer.keeps_spaces:
+            return False
+        letters = [character for character in sentence.text if character.isalpha()]
+        if sentence.chinese:
+            letters = [letter for letter in letters if not letter.isascii()]
+        return sum(map(tokenizer.lacks, letters)) <= len(letters) / 2
 
     def _view(self, sentence: Sentence) -> View:
         if sentence.chinese:
             return View(sentence)
-        return EnglishView(sentence, not sentence.tokenized and self.model.is_tokenized)
+        return EnglishView(sentence, not sentence.tokenized and self.decoder.is_tokenized)
 
     def _fits(self, sentence: Sentence) -> bool:
-        return len(self.model.tokenizer.encode(self._view(sentence).shown)) <= self.model.longest
-
-
-def _listed(texts: Iterable[str]) -> list[str]:
-    """One string is one text, not its characters."""
-    return [texts] if isinstance(texts, str) else list(texts)
+        return len(self.decoder.tokenizer.encode(self._view(sentence).shown)) <= self.decoder.max_pieces

@@ -1,4 +1,4 @@
-"""What no edit may touch."""
+"""The text that no edit may touch. It is found before decoding, so that the search can hold it fixed."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,87 +6,105 @@ import regex
 from linkify_it import LinkifyIt
 
 from ..text.edits import Edit
+from ..text.projection import Span
 from ..text.tokenization import Tokenizer
 from ..text.tokenization.restore import LETTER
-from .sentences import Sentence
+from .lexicon import is_rare
+from .options import CorrectionOptions
+from .passages import Passage
+from .sentences import LATIN_WORDS, Sentence
 
-# Neither changed nor written: a corrector has no business with them.
+# An edit neither changes nor writes any of these.
 _NOT_PROSE = regex.compile(
-    r"""</?\w[^<>\n]{0,200}> | \[[A-Z]+\] | `[^`\n]{1,200}` | \]\([^()\s]{1,200}\)  # tags, code and link targets
+    r"""</?\w[^<>\n]{0,200}> | \[[A-Z]+\] | `[^`\n]{1,200}` | \]\([^()\n]{1,200}\)  # tags, code and link targets
+    | \\[A-Za-z]+\*? (?: \[[^\]\n]{0,200}\] | \{[^{}\n]{0,200}\} )* | \\\([^\n]{0,200}?\\\)  # LaTeX
+    | \{[^{}\n]{0,200}\}  # placeholders and templates
+    | (?<![\w&&\p{ASCII}]) [\w&&\p{ASCII}]++ \([\w,=.'"&&\p{ASCII}]{0,40}\)  # "run()" and "bug(s)"
     | ://[^\s，。；！？、（）“”《》]+  # the rest of a URL, whatever its scheme and script
     | (?<![\w\-&&\p{ASCII}])[\w\-&&\p{ASCII}]++(?:\.[a-z][\w&&\p{ASCII}]*+)+  # hosts, files and dotted names
-    | [\p{N}\p{S}\p{C}\p{Variation_Selector}\p{Me}\#*_@&%/\\]  # figures, emoji and markup
+    | [\p{N}\p{S}\p{C}\p{Me}\#*_@&%/\\]  # figures, emoji and markup
     | [\p{Ps}\p{Pe}"“”—–…]  # brackets, quotes and dashes, which corpora lack or spell otherwise
     | \s{2,} | [^\S\ ]  # any whitespace but a single space""",
     regex.VERBOSE | regex.V1,
 )
-_SCHEME = regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+]*(?=://)")
+_COMMAND_OPTION = regex.compile(r"(?<![^\s\p{Han}])--?[A-Za-z][A-Za-z0-9-]*")
+_URL_SCHEME = regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+]*(?=://)")
 _NAME = regex.compile(rf"(?<![\w'’])(?!I\b){LETTER}*\p{{Lu}}{LETTER}*", regex.V1)
-_OPENING = regex.compile(r"\W*(\w\p{Ll}*?)(?:n['’]t)?\b")  # a first word, which has a capital anyway
-_LARGE_VOCABULARY = 20_000
-_LATIN = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
-_CHINESE = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
-_IN_WORD = regex.compile(rf"(?<={LETTER}){LETTER}", regex.V1)
+_FIRST_WORD = regex.compile(r"\W*(\w\p{Ll}*?)(?:n['’]t)?\b")  # which has a capital anyway
+_CHINESE_CHARACTER = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
+_INSIDE_WORD = regex.compile(rf"(?<={LETTER}){LETTER}", regex.V1)
+_PROTECTED_RUN = regex.compile(rb"\x01+")
 _links = LinkifyIt(options={"fuzzy_link": True})
-
-Span = tuple[int, int]
 
 
 def _addresses(text: str) -> Iterator[Span]:
-    yield from (match.span() for match in _SCHEME.finditer(text))
-    if "@" in text or "/" in text:  # the finder is slow, and a bare host is marked as a dotted name
+    """URLs and e-mail addresses."""
+    yield from (match.span() for match in _URL_SCHEME.finditer(text))
+    if "@" in text or "/" in text:  # the finder is slow, and a bare host is protected as a dotted name
         # It expects a space before an address, which Chinese doesn't have.
-        yield from ((link.index, link.last_index) for link in _links.match(_CHINESE.sub(" ", text)) or ())
+        links = _links.match(_CHINESE_CHARACTER.sub(" ", text)) or ()
+        yield from ((link.index, link.last_index) for link in links)
 
 
 def _occurrences(term: str, text: str) -> Iterator[Span]:
-    """Whole words only, with any whitespace between them."""
+    """Where a term is in the text, as whole words with any whitespace between them."""
     words = term.split()
     if words and all(word in text for word in words):
         for match in regex.finditer(r"\s+".join(map(regex.escape, words)), text, overlapped=True):
-            if not any(_IN_WORD.match(text, at) for at in match.span()):
+            if not any(_INSIDE_WORD.match(text, offset) for offset in match.span()):
                 yield match.span()
 
 
-def _is_rare(word: str, tokenizer: Tokenizer) -> bool:
-    """Only a large vocabulary can tell: it has one piece for each common word."""
-    return len(tokenizer.symbols) >= _LARGE_VOCABULARY and len(tokenizer.encode(f"a {word.lower()}")) > 2
-
-
 def _names(sentence: Sentence, tokenizer: Tokenizer) -> Iterator[Span]:
+    """Latin words in Chinese. In English, words with a capital; the first word counts only if it is rare."""
     if sentence.chinese:
-        return (match.span() for match in _LATIN.finditer(sentence.text))
-    opening = _OPENING.match(sentence.text)
-    start = opening.end() if opening and not _is_rare(opening[1], tokenizer) else 0
+        return (match.span() for match in LATIN_WORDS.finditer(sentence.text))
+    first_word = _FIRST_WORD.match(sentence.text)
+    start = 0
+    if first_word and not is_rare(first_word[1], tokenizer):
+        start = first_word.end()
     return (match.span() for match in _NAME.finditer(sentence.text, start))
 
 
 class Protection:
-    """A mark for each character of one text."""
+    """Says which characters of one passage are protected. Call `add` for a sentence before asking about it."""
 
-    def __init__(self, text: str, terms: Iterable[str], names: bool, tokenizer: Tokenizer) -> None:
-        self._marks, self._names, self._tokenizer = bytearray(len(text) + 1), names, tokenizer
-        self._mark(match.span() for match in _NOT_PROSE.finditer(text))
-        for term in terms:
-            self._mark(_occurrences(term, text))
+    def __init__(self, passage: Passage, options: CorrectionOptions, tokenizer: Tokenizer) -> None:
+        self._passage, self._options, self._tokenizer = passage, options, tokenizer
+        self._protected = bytearray(len(passage.text) + 1)  # 1 for each protected character
+        self._protect(passage.fixed)
+        for pattern in (_NOT_PROSE, _COMMAND_OPTION):
+            self._protect(match.span() for match in pattern.finditer(passage.text))
+        for term in options.protect:
+            self._protect(_occurrences(term, passage.text))
 
-    def _mark(self, spans: Iterable[Span], offset: int = 0) -> None:
+    def _protect(self, spans: Iterable[Span], offset: int = 0) -> None:
         for start, end in spans:
-            self._marks[offset + start : offset + end] = b"\1" * (end - start)
+            self._protected[offset + start : offset + end] = b"\1" * (end - start)
 
     def add(self, sentence: Sentence) -> None:
-        """Mark what depends on a sentence, before asking about its edits."""
-        text, lacks = sentence.text, self._tokenizer.lacks
-        self._mark(_addresses(text), sentence.start)
-        self._mark(((at, at + 1) for at, one in enumerate(text) if one.isalpha() and lacks(one)), sentence.start)
-        if self._names:
-            self._mark(_names(sentence, self._tokenizer), sentence.start)
+        """Protects a sentence's addresses and names, and the letters that the model's vocabulary lacks."""
+        text, offset = sentence.text, sentence.part.start
+        self._protect(_addresses(text), offset)
+        for index, character in enumerate(text):
+            if character.isalpha() and self._tokenizer.lacks(character):
+                self._protected[offset + index] = 1
+        if not self._options.edit_names:
+            self._protect(_names(sentence, self._tokenizer), offset)
+
+    def spans(self, sentence: Sentence) -> list[Span]:
+        """The protected runs of a sentence that are more than whitespace, with offsets into it."""
+        runs = _PROTECTED_RUN.finditer(self._protected[sentence.part.start : sentence.part.end])
+        return [run.span() for run in runs if sentence.text[run.start() : run.end()].strip()]
 
     def allows(self, edit: Edit, sentence: Sentence) -> bool:
-        start, end, marks = edit.start, edit.end, self._marks
-        at_cut = (sentence.cut_before and start == sentence.start) or (
-            sentence.cut_after and end == sentence.start + len(sentence.text)
-        )
-        # Between two marked characters, an insertion would split something, and a deletion join two figures or names.
-        between = marks[start - 1] and marks[end] and (start == end or not edit.replacement)
-        return not (at_cut or between or any(marks[start:end]) or _NOT_PROSE.search(edit.replacement))
+        """Whether an edit, with offsets into the sentence, spares protected text, markup, and the words at a cut."""
+        edit = edit.moved(sentence.part.start)
+        protected = self._protected
+        if any(protected[edit.start : edit.end]) or _NOT_PROSE.search(edit.replacement):
+            return False
+        # Between protected characters, an insertion would split something, and a deletion join two figures or names.
+        between_protected = protected[edit.start - 1] and protected[edit.end]
+        if between_protected and (edit.start == edit.end or not edit.replacement):
+            return False
+        return not sentence.part.touches_cut(edit) and not self._passage.breaks_markup(edit)

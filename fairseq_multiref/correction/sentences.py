@@ -1,113 +1,102 @@
-"""Cutting a text into what a model can take: sentences, or parts of long ones."""
+"""The sentences of a passage, each with what the corrector must know about its form."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
 
 import regex
 
-from ..corpus.sentences import sentence_starts
+from ..text.cutting import Part, cut_to_fit
 from ..text.english import is_tokenized
 from ..text.language import is_chinese
+from .options import CorrectionOptions
+from .passages import Passage
 
 LINE_END = regex.compile(r"\r\n|\r|\n")
-_LONGEST = 2000  # characters; a longer sentence is cut before any tokenizer sees it
-_ENDED = regex.compile(r"""(?r)[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}"']*\Z""")
+MIN_WRAPPED_LINE = 40  # characters; a shorter line of plain text was ended on purpose
+
+_CLOSING_MARK = regex.compile(r"""(?r)[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}"']*\Z""")
+_HARD_BREAK = regex.compile(r"(?r)(?:  |\\)\Z")
+_SMALL_START = regex.compile(r"[ \t]*\p{Ll}")
+_LINE_MARKERS = regex.compile(r"(?:[\s\x1c-\x1f]|(?:[-*+•>#]+|\d{1,3}[.)]|\[[ xX]\])(?=\s))*+")  # lists, headings
 _CHINESE_CLAUSE = regex.compile(r"(?s)^\P{Han}*+\p{Han}.*[，。！？；]")
-_SHORTEST_WRAPPED = 40
-_GOES_ON = regex.compile(r"[ \t]*\p{Ll}")
-_MARKERS = regex.compile(r"(?:[\s\x1c-\x1f\ufeff]|(?:[-*+•>#]+|\d{1,3}[.)]|\[[ x]\])(?=\s))*+")  # of lists and headings
-_CUTS = [regex.compile(pattern) for pattern in (r"[.!?]\s", r"[;:,]\s|[；：，、。！？]", r"\s", r"\X")]
+LATIN_WORDS = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`text` starts at `start` in the user's string.
+    """A sentence, or a part of a long one. `part` says where its `text` lies in the passage's."""
 
-    `unfinished` is for a line's end with no closing mark: perhaps a heading, a list item or a wrapped line.
-    `small_item` is for a list item that starts with a small letter.
-    `cut_before` and `cut_after` are for a part of a sentence, whose ends the model takes for a sentence's.
-    """
-
-    start: int
     text: str
-    tokenized: bool = False
-    unfinished: bool = False
-    small_item: bool = False
-    cut_before: bool = False
-    cut_after: bool = False
-
-    @cached_property
-    def chinese(self) -> bool:
-        """Chinese punctuation settles it, however many Latin words there are."""
-        return bool(_CHINESE_CLAUSE.search(self.text)) or is_chinese([self.text])
-
-    def part(self, start: int, end: int) -> "Sentence":
-        text = self.text[start:end]
-        return replace(
-            self,
-            start=self.start + start + len(text) - len(text.lstrip()),
-            text=text.strip(),
-            unfinished=self.unfinished and end == len(self.text),
-            small_item=self.small_item and start == 0,
-            cut_before=self.cut_before and start == 0,
-            cut_after=self.cut_after and end == len(self.text),
-        )
+    part: Part
+    chinese: bool
+    tokenized: bool  # whether it has spaces before its punctuation
+    unfinished: bool = False  # it ends a line and has no closing mark, like a heading, and must not gain one
+    keeps_first_letter: bool = False  # it opens a list item or the like, and must not gain a capital
 
 
-def is_wrapped(text: str, line_start: int, line_end: regex.Match) -> bool:
-    """Whether a sentence goes on over this line end, as in hard-wrapped prose."""
-    long = line_end.start() - line_start >= _SHORTEST_WRAPPED
-    return long and bool(_GOES_ON.match(text, line_end.end())) and not _ENDED.match(text, line_start, line_end.start())
+def goes_on(line: str, following: str, joins_lines: bool) -> bool:
+    """Whether the sentence at the end of a line goes on in the `following` text.
+
+    It does in a Markdown paragraph (`joins_lines`), and in plain text that looks hard-wrapped.
+    """
+    if _CLOSING_MARK.match(line):
+        return False
+    if joins_lines:
+        return not _HARD_BREAK.match(line)
+    return len(line) >= MIN_WRAPPED_LINE and bool(_SMALL_START.match(following))
 
 
-def _paragraphs(text: str, tokenized: bool | None, usually: bool) -> Iterator[Sentence]:
-    """Lines, with wrapped ones joined unless the text is tokenized, which has a sentence on each."""
-    start = line_start = 0
-    for line_end in LINE_END.finditer(text + "\n"):
-        if usually or not is_wrapped(text, line_start, line_end):
-            markers = _MARKERS.match(text, start, line_end.start())
-            line = text[markers.end() : line_end.start()].rstrip()
-            style = is_tokenized(line, usually) if tokenized is None else tokenized
-            item = bool(markers[0].strip("\ufeff").strip()) and line[:1].islower()
-            yield Sentence(markers.end(), line, style, unfinished=not style and not _ENDED.match(line), small_item=item)
-            start = line_end.end()
-        line_start = line_end.end()
+def lines_with_ends(text: str) -> Iterator[tuple[int, int, int]]:
+    """For each line: its start, its end, and the start of the next."""
+    start = 0
+    for line_end in LINE_END.finditer(text):
+        yield start, *line_end.span()
+        start = line_end.end()
+    if start < len(text):
+        yield start, len(text), len(text)
 
 
-def _cut(text: str, start: int, end: int) -> int:
-    """The best place to cut between `start` and `end`: near the middle, after a clause or else a word."""
-    middle, margin = (start + end) // 2, (end - start) // 4
-    for pattern in _CUTS:
-        if places := [match.end() for match in pattern.finditer(text, start + margin, end - margin - 1)]:
-            return min(places, key=lambda place: abs(place - middle))
-    return middle
+def _paragraphs(text: str, joins_lines: bool, line_is_sentence: bool) -> Iterator[tuple[int, int]]:
+    """The spans of the text's lines, with wrapped ones joined."""
+    paragraph_start = 0
+    for start, end, after in lines_with_ends(text):
+        following = text[after : after + 100]
+        if line_is_sentence or not following or not goes_on(text[start:end], following, joins_lines):
+            yield paragraph_start, end
+            paragraph_start = after
 
 
-def _sentences(paragraph: Sentence) -> Iterator[Sentence]:
-    text = LINE_END.sub(lambda match: " " * len(match[0]), paragraph.text)
-    for start, end in pairwise([0, *sentence_starts(text), len(text)]):
-        cut_before = False
-        while end - start > _LONGEST:
-            cut = _cut(text, start, start + _LONGEST)
-            yield replace(paragraph.part(start, cut), cut_before=cut_before, cut_after=True)
-            start, cut_before = cut, True
-        if start < end:
-            yield replace(paragraph.part(start, end), cut_before=cut_before)
+def _is_chinese(sentence: str, language: str) -> bool:
+    """Latin words in a clause with Chinese punctuation are names, and don't count towards its language."""
+    if _CHINESE_CLAUSE.search(sentence):
+        sentence = LATIN_WORDS.sub("", sentence)
+    return is_chinese([sentence], language)
 
 
-def _fitted(sentence: Sentence, fits: Callable[[Sentence], bool]) -> Iterator[Sentence]:
-    if fits(sentence):
-        yield sentence
-    elif (size := len(sentence.text)) > 1:
-        cut = _cut(sentence.text, 0, size)
-        yield from _fitted(replace(sentence.part(0, cut), cut_after=True), fits)
-        yield from _fitted(replace(sentence.part(cut, size), cut_before=True), fits)
+def split_passage(
+    passage: Passage, options: CorrectionOptions, default_tokenized: bool, fits: Callable[[Sentence], bool]
+) -> Iterator[Sentence]:
+    """The sentences of a passage, in order, each cut into parts until `fits` accepts them.
 
+    `default_tokenized` is for a line whose own punctuation doesn't show whether it is tokenized.
+    """
+    text, layout = passage.text, passage.layout
+    for start, end in _paragraphs(text, layout.joins_lines, default_tokenized and not layout.joins_lines):
+        markers = _LINE_MARKERS.match(text, start, end)
+        paragraph = LINE_END.sub(lambda line_end: " " * len(line_end[0]), text[markers.end() : end].rstrip())
+        tokenized = options.tokenized
+        if tokenized is None:
+            tokenized = is_tokenized(paragraph, default_tokenized)
+        is_item = bool(markers[0].strip()) or (start == 0 and layout.keeps_first_letter)
+        unfinished = not tokenized and not _CLOSING_MARK.match(paragraph)
 
-def split(text: str, fits: Callable[[Sentence], bool], tokenized: bool | None, usually: bool) -> Iterator[Sentence]:
-    """In order, without the whitespace around them. `usually` is whether a line that doesn't show it is tokenized."""
-    for paragraph in _paragraphs(text, tokenized, usually):
-        for sentence in _sentences(paragraph):
-            yield from _fitted(sentence, fits)
+        def sentence_of(content: str, tokenized: bool = tokenized) -> Sentence:
+            return Sentence(content, Part(0, len(content)), _is_chinese(content, options.language), tokenized)
+
+        for part in cut_to_fit(paragraph, lambda content: fits(sentence_of(content))):
+            yield replace(
+                sentence_of(paragraph[part.start : part.end]),
+                part=part._replace(start=markers.end() + part.start, end=markers.end() + part.end),
+                unfinished=unfinished and part.end == len(paragraph),
+                keeps_first_letter=is_item and part.start == 0,
+            )

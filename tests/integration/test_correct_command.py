@@ -18,7 +18,9 @@ from hypothesis import strategies as st
 from toy_task import toy_rows
 
 from fairseq_multiref import Corrector
+from fairseq_multiref.cli.commands.correct import WOULD_CHANGE
 from fairseq_multiref.correction import Correction, Edit, display, streams
+from fairseq_multiref.correction.documents import Document, Rewriter
 from fairseq_multiref.errors import InputError
 
 WORDS = [source for source, _ in toy_rows(1540, seed=0)[:40]]
@@ -39,7 +41,10 @@ def test_the_package_imports_no_torch():
 
 
 def test_batches_give_plain_beam_searchs_texts_and_scores(toy, toy_model, corrector):
-    plain, results = fairseq("generate", toy, "--path", toy_model, "--beam", 12, "--cpu"), corrector.correct(WORDS)
+    plain, results = (
+        fairseq("generate", toy, "--path", toy_model, "--beam", 12, "--cpu"),
+        corrector.correct(WORDS, min_confidence=0),
+    )
     assert [result.text for result in results] == plain.lines("D") != WORDS
     for result, scores in zip(results, plain.lines("P"), strict=True):  # the one edit is the whole word
         assert result.edits[0].confidence == pytest.approx(2 ** min(map(float, scores.split())), abs=2e-3)
@@ -67,6 +72,52 @@ def test_a_file_comes_back_byte_for_byte_but_for_its_edits(toy_model, corrector,
     (edit,) = rows[3]["edits"]
     assert edit == {"start": 2, "end": 2 + len(two), "replacement": two, "confidence": edit["confidence"]}
     assert correct(toy_model, "--min-confidence", 1, stdin=f"{WORDS[0]}\n").out == f"{WORDS[0]}\n"
+
+
+def test_several_files_are_checked_and_rewritten_in_their_own_encodings(toy_model, corrector, tmp_path):
+    word, fixed = WORDS[0], corrector.correct(WORDS[:1])[0].text
+    layout = "# {0}\r\n\r\n    {1}\r\n\r\n我们明天去北京看朋友，你们去不去？\r\n"
+    files = {"marked.md": "utf-8-sig", "wide.md": "utf-16-be", "legacy.md": "gb18030"}
+
+    def content(name, heading):
+        mark = "\ufeff" if name == "wide.md" else ""
+        return (mark + layout.format(heading, word)).encode(files[name])
+
+    paths = [tmp_path / name for name in files]
+    for path in paths:
+        path.write_bytes(content(path.name, word))
+        path.chmod(0o640)
+    clean, damaged = tmp_path / "clean.txt", tmp_path / "damaged.txt"
+    clean.write_text(f"`{word}`\n")
+    damaged.write_bytes(f"\ufeff{word}\n".encode() + b"\xff")
+    untouched = clean.stat()
+
+    checked = correct(toy_model, "--check", *paths, clean, check=False)
+    assert checked.code == WOULD_CHANGE
+    assert checked.out.splitlines() == [f"{path}:1: # [-{word}-]{{+{fixed}+}}" for path in paths]
+    correct(toy_model, "--in-place", *paths, damaged, check=False).refuses(f"{damaged}:2: not valid utf-8")
+    assert [path.read_bytes() for path in paths] == [content(name, word) for name in files]
+
+    assert correct(toy_model, "--in-place", *paths, clean, paths[0]).out == ""
+    assert [path.read_bytes() for path in paths] == [content(name, fixed) for name in files]
+    assert {path.stat().st_mode & 0o777 for path in paths} == {0o640}
+    assert (clean.stat().st_ino, clean.stat().st_mtime_ns) == (untouched.st_ino, untouched.st_mtime_ns)
+    assert len(list(tmp_path.iterdir())) == 5
+    assert correct(toy_model, "--check", clean).out == ""
+
+
+def test_a_file_that_changed_meanwhile_is_not_overwritten(tmp_path):
+    paths = [tmp_path / "first", tmp_path / "second"]
+    for path in paths:
+        path.write_text("go")
+    documents = [Document(str(path), None) for path in paths]
+    rewriter = Rewriter(documents)
+    for document in documents:
+        rewriter.add(document, [Correction("go", [Edit(0, 2, "goes")])])
+    paths[1].write_text("newer")
+    with pytest.raises(InputError, match="second changed while"):
+        rewriter.write()
+    assert [path.read_text() for path in paths] == ["go", "newer"]
 
 
 def test_a_terminal_gets_a_coloured_answer_to_each_line(toy_model, corrector):
@@ -181,6 +232,7 @@ def test_wrong_options_are_refused(toy_model):
     correct(toy_model, "absent.txt", check=False).refuses("absent.txt: No such file")
     correct(toy_model, "--protect", "absent.txt", check=False).refuses("absent.txt: no such file")
     correct(toy_model, "--encoding", "klingon", check=False).refuses("unknown encoding")
+    correct(toy_model, "--in-place", check=False).refuses("standard input is not one")
     correct(toy_model, "--min-confidence", 50, check=False).refuses("from 0 to 1")
     for options, cause in [
         ({"edit_level": 2}, "no edit levels"),
@@ -204,9 +256,9 @@ def test_a_convolutional_model_with_levels_decodes_as_fairseq_does(tmp_path):
         corrector = Corrector.load(checkpoint, device="cpu", precision="fp32", beam=2, **{name: value})
         flags = ["--path", checkpoint, "--cpu", "--beam", 2, "--" + name.replace("_", "-"), value]
         plain = fairseq("interactive", data, *flags, stdin="He go.\n")
-        (output,) = corrector.model.decode(["He go."])
+        output = corrector.decoder.decode(["He go."])[0].best
         assert output.pieces == plain.lines("H")[0].split()
-        found.append(output.scores)
+        found.append(output.piece_scores)
     assert found[0] != found[1] and found[2] == pytest.approx(max(found[:2], key=statistics.mean), abs=1e-4)
     result = correct(checkpoint, "--beam", 2, "--rerank", "softmax", stdin="He go.\n")
     assert result.out == "He go.\n" and "1 whose output ran away" in result.err

@@ -1,24 +1,25 @@
-"""Correct a document, a pipe or typed lines."""
+"""Correct documents, a pipe or typed lines."""
 
 import argparse
-import codecs
 import gc
 import logging
 import os
 import sys
-from collections import Counter
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...files import read_lines
 from ...network.kernel_cache import limit_kernel_cache
+from ...text.language import LANGUAGES
 
 if TYPE_CHECKING:
-    from ...correction import Correction
+    from ...correction import Correction, Corrector
+    from ...correction.documents import Document, Printer
 
 logger = logging.getLogger(__name__)
+
+WOULD_CHANGE = 3  # the exit status of --check; 1 is for bad input, and 2 for a wrong option
 
 
 def _probability(text: str) -> float:
@@ -27,126 +28,161 @@ def _probability(text: str) -> float:
     return float(text)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", metavar="CHECKPOINT")
-    # With nargs="?", argparse would refuse a file that follows an option.
-    parser.add_argument("file", default="-", metavar="[FILE]", help="default: standard input").required = False
-    parser.add_argument("--encoding", default="utf-8", help="of the input, and of plain text output; default: utf-8")
-    parser.add_argument(
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("input")
+    group.add_argument("--encoding", help="of the input, and of text output; default: UTF-8, or what a file shows")
+    group.add_argument(
+        "--markup",
+        choices=["auto", "plain", "markdown"],
+        default="auto",
+        help="auto and markdown leave code, link targets and quotations alone; plain takes every line for prose",
+    )
+    group.add_argument("--language", choices=LANGUAGES, default="auto", help="auto goes by each sentence's script")
+    group.add_argument(
         "--tokenized",
         action=argparse.BooleanOptionalAction,
         help="whether English input has spaces before its punctuation; default: seen from each line",
     )
-    output = parser.add_argument_group("output", "default: a diff on a terminal, else text")
-    forms = output.add_mutually_exclusive_group()
-    for form, text in {
-        "text": "the corrected text",
-        "json": "JSON Lines, with the edits",
-        "diff": "edits marked",
-    }.items():
-        forms.add_argument(f"--{form}", dest="form", action="store_const", const=form, help=text)
-    edits = parser.add_argument_group("edits")
-    edits.add_argument("--min-confidence", type=_probability, default=0.0, metavar="P", help="drop edits below this")
-    edits.add_argument(
+
+
+def _add_output(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output", "default: a diff on a terminal, else text")
+    forms = group.add_mutually_exclusive_group()
+    forms.add_argument("--text", dest="form", action="store_const", const="text", help="the corrected text")
+    forms.add_argument("--json", dest="form", action="store_const", const="json", help="JSON Lines, with the edits")
+    forms.add_argument("--diff", dest="form", action="store_const", const="diff", help="the text with edits marked")
+    modes = group.add_mutually_exclusive_group()
+    modes.add_argument(
+        "--check", action="store_true", help=f"list the lines that would change, and exit with {WOULD_CHANGE} if any"
+    )
+    modes.add_argument("--in-place", action="store_true", help="rewrite the files: all of them, or none")
+
+
+def _add_edits(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("edits")
+    group.add_argument(
+        "--min-confidence",
+        type=_probability,
+        metavar="P",
+        help="hold back edits below this; default: the model's tuned value, or else the language's",
+    )
+    group.add_argument(
         "--protect", action="append", default=[], metavar="TERM", help="never edit this term, or a file's (one a line)"
     )
-    edits.add_argument("--edit-names", action="store_true", help="let the model change capitalised words")
-    edits.add_argument(
-        "--edit-bias", type=float, default=0.0, metavar="B", help="for anchored_bert: above 0 edits more, below 0 less"
+    group.add_argument("--edit-names", action="store_true", help="let the model change capitalised words")
+    group.add_argument(
+        "--no-guard-meaning",
+        dest="guard_meaning",
+        action="store_false",
+        help="let the model change negations and numbers, and delete, add or swap content words",
     )
-    how = edits.add_mutually_exclusive_group()
-    how.add_argument("--edit-level", type=int, metavar="N", help="how much to correct, for a model with levels")
-    how.add_argument("--rerank", choices=["softmax", "lm", "consensus"], help="decode at every level, and choose")
-    edits.add_argument("--rerank-lm", metavar="FILE", help="the KenLM model for --rerank lm")
-    model = parser.add_argument_group("model")
-    model.add_argument("--device", help="default: cuda if there is a GPU, else cpu")
-    model.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
-    model.add_argument("--beam", type=int, default=12, help="the most hypotheses open; default: 12")
+    group.add_argument(
+        "--edit-bias", type=float, metavar="B", help="for anchored_bert: above 0 edits more, below 0 less"
+    )
+    levels = group.add_mutually_exclusive_group()
+    levels.add_argument("--edit-level", type=int, metavar="N", help="how much to correct, for a model with levels")
+    levels.add_argument(
+        "--rerank", choices=["softmax", "lm", "consensus", "none"], help="decode at every level, and choose"
+    )
+    group.add_argument("--rerank-lm", metavar="FILE", help="the KenLM model for --rerank lm")
 
 
-def _terms(given: list[str]) -> list[str]:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL", help="a checkpoint, A.pt:B.pt, or a Hugging Face BART's name or folder"
+    )
+    # With nargs="*", argparse would refuse files that follow an option.
+    parser.add_argument("files", nargs="+", metavar="FILE", help="default: standard input").required = False
+    _add_input(parser)
+    _add_output(parser)
+    _add_edits(parser)
+    group = parser.add_argument_group("model")
+    group.add_argument("--device", help="default: cuda if there is a GPU, else cpu")
+    group.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
+    group.add_argument("--beam", type=int, default=12, help="the most hypotheses open at a time; default: 12")
+
+
+def _protected_terms(given: list[str]) -> list[str]:
+    """The values of --protect, and the lines of those that name a file."""
     terms = list(given)
     for name in given:
         if os.path.exists(name) and not os.path.isdir(name):
-            terms += (listed := [line for line in read_lines(name) if line.strip()])
+            listed = [line for line in read_lines(name) if line.strip()]
             logger.info(f"protecting {len(listed):,} terms from {name}")
+            terms += listed
         elif name.endswith(".txt"):  # a mistyped list would protect nothing
             raise InputError(f"--protect {name}: no such file; a name like that is never edited anyway")
     return terms
 
 
-def _formatter(form: str | None, encoding: str) -> Callable[["Correction"], bytes]:
-    from ...correction import display
+def _documents(args: argparse.Namespace) -> list["Document"]:
+    """The inputs, each once."""
+    from ...correction.documents import STANDARD_INPUT, Document
 
-    terminal = sys.stdout.isatty()
-    form = form or ("diff" if terminal else "text")
-    if form == "text" and not terminal:
-        encoder = codecs.getincrementalencoder(encoding)()
-        return lambda correction: encoder.encode(correction.text)
-    shows: dict[str, Callable[[Correction], str]] = {
-        "text": lambda line: display.escape(line.text),
-        "json": display.as_json,
-        "diff": partial(display.as_diff, colour=terminal and not os.environ.get("NO_COLOR")),
-    }
-    return lambda correction: "".join(shows[form](line) + "\n" for line in display.lines(correction)).encode()
+    documents: dict[str, Document] = {}
+    for path in args.files or [STANDARD_INPUT]:
+        documents.setdefault(os.path.realpath(path), Document(path, args.encoding))
+        if os.path.isfile(path) and os.path.samestat(os.stat(path), os.fstat(sys.stdout.fileno())):
+            raise InputError(f"{path} is both the input and the output; use --in-place, or write to another file")
+    return list(documents.values())
 
 
-def _check_streams(args: argparse.Namespace, source: int) -> None:
-    try:
-        "".encode(args.encoding)
-    except LookupError:
-        raise InputError(f"unknown encoding {args.encoding!r}") from None
-    if os.path.isfile(args.file) and os.path.sameopenfile(source, sys.stdout.fileno()):
-        raise InputError(f"{args.file} is both the input and the output; send the output to another file")
+def _printer(args: argparse.Namespace, several_files: bool) -> "Printer":
+    from ...correction.documents import Printer
+
+    if args.in_place and args.form:
+        raise InputError(f"--in-place prints nothing, so it can't take --{args.form}")
+    default_form = "diff" if args.check or sys.stdout.isatty() else "text"
+    return Printer(args.form or default_form, names_lines=several_files or args.check, only_changed=args.check)
+
+
+def _load(args: argparse.Namespace) -> "Corrector":
+    from ...correction import Corrector
+    from ...network.allocator import keep_freed_memory
+
+    limit_kernel_cache(256)
+    names = ("device", "precision", "beam", "edit_level", "rerank", "rerank_lm", "edit_bias")
+    corrector = Corrector.load(args.model, **{name: getattr(args, name) for name in names})
+    keep_freed_memory()
+    gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
+    return corrector
 
 
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from ...correction import Corrector
-    from ...correction.streams import read_blocks
+    from ...correction.documents import Rewriter, Totals
 
-    name = "standard input" if args.file == "-" else args.file
-    try:
-        stream = open(sys.stdin.fileno() if args.file == "-" else args.file, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    _check_streams(args, stream.fileno())
-    terms, formatted, typed = _terms(args.protect), _formatter(args.form, args.encoding), stream.isatty()
-    options = {key: getattr(args, key) for key in ("device", "precision", "beam", "edit_level", "rerank", "rerank_lm")}
-    limit_kernel_cache(256)
-    corrector = Corrector.load(args.checkpoint, edit_bias=args.edit_bias, **options)
-    gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
+    documents = _documents(args)
+    printer = _printer(args, several_files=len(documents) > 1)
+    rewriter = Rewriter(documents) if args.in_place else None
+    options = {name: getattr(args, name) for name in ("edit_names", "guard_meaning", "language", "tokenized")}
+    options["protect"] = _protected_terms(args.protect)
+    corrector, totals = _load(args), Totals()
 
-    def prompt() -> None:
-        print("> " * typed, end="", file=sys.stderr, flush=True)
+    def prompt(document: "Document") -> None:
+        if document.is_typed:
+            print("> ", end="", file=sys.stderr, flush=True)
 
-    counts: Counter[str] = Counter()
-    quiet = typed or sys.stdout.isatty() or None
-    with stream, tqdm(unit=" characters", unit_scale=True, disable=quiet, leave=False) as progress:
-        prompt()
-        for block in read_blocks(stream, name, args.encoding):
-            (done,) = corrector.correct(
-                [block],
-                min_confidence=args.min_confidence,
-                protect=terms,
-                edit_names=args.edit_names,
-                tokenized=args.tokenized,
-            )
-            try:
-                sys.stdout.buffer.write(formatted(done))
-                sys.stdout.buffer.flush()
-            except UnicodeEncodeError as error:
-                raise InputError(
-                    f"{args.encoding} lacks {error.object[error.start]!r}, which the model wrote; use --json"
-                ) from None
-            except BrokenPipeError:  # as after `| head`
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-                sys.exit(141)
-            counts.update(edits=len(done.edits), fallbacks=done.fallbacks, unreadable=done.unreadable)
-            progress.update(len(block))
-            prompt()
-    logger.info(
-        f"edits: {counts['edits']:,}; sentences left as written: {counts['fallbacks']:,} whose output ran away or "
-        f"stopped early, {counts['unreadable']:,} that the model can't read"
-    )
+    def corrections(document: "Document") -> Iterator["Correction"]:
+        prompt(document)
+        for correction in corrector.correct_blocks(
+            document.blocks(), min_confidence=args.min_confidence, markup=document.markup(args.markup), **options
+        ):
+            yield correction
+            totals.add(correction)
+            progress.update(len(correction.source))
+            prompt(document)
+
+    shares_terminal = any(document.is_typed for document in documents) or (sys.stdout.isatty() and not args.in_place)
+    with tqdm(unit=" characters", unit_scale=True, disable=shares_terminal or None, leave=False) as progress:
+        for document in documents:
+            if rewriter:
+                rewriter.add(document, corrections(document))
+            else:
+                printer.print(document, corrections(document))
+    if rewriter:
+        rewriter.write()
+    logger.info(totals)
+    if args.check and totals.edits:
+        sys.exit(WOULD_CHANGE)

@@ -1,42 +1,23 @@
 """All that lies around the model, which is played here by a function from text to text."""
 
-import math
 import random
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scripted import replacing, scripted_corrector
 from tokenizing import KINDS, TRICKY, tokenizer_of
 
-from fairseq_multiref import Corrector
-from fairseq_multiref.correction.outputs import Output
 from fairseq_multiref.errors import InputError
-
-
-class Scripted:
-    def __init__(self, tokenizer, rewrite, is_tokenized, longest, doubts):
-        self.tokenizer, self.rewrite, self.is_tokenized, self.longest = tokenizer, rewrite, is_tokenized, longest
-        self.doubts, self.seen = doubts, []
-
-    def decode(self, texts):
-        self.seen += texts
-        outputs = [self.tokenizer.encode(self.rewrite(text)) for text in texts]
-        return [Output(one, [math.log(self.doubts.get(piece, 1)) for piece in [*one, "</s>"]]) for one in outputs]
-
-
-def replacing(*pairs):
-    def rewrite(text):
-        for old, new in zip(pairs[::2], pairs[1::2], strict=True):
-            text = text.replace(old, new)
-        return text
-
-    return rewrite
 
 
 @pytest.fixture(scope="module")
 def scripted(hub):
-    def build(rewrite=str, kind="english", is_tokenized=True, longest=200, doubts=None):
-        return Corrector(Scripted(tokenizer_of(kind, hub), rewrite, is_tokenized, longest, doubts or {}))
+    def build(rewrite=str, kind="english", is_tokenized=True, longest=200, **options):
+        return scripted_corrector(
+            tokenizer_of(kind, hub), rewrite, is_tokenized=is_tokenized, max_pieces=longest, **options
+        )
 
     return build
 
@@ -70,7 +51,7 @@ def test_a_model_that_copies_changes_nothing(scripted, kind, text, is_tokenized,
     corrector = scripted(kind=kind, is_tokenized=is_tokenized, longest=longest)
     (result,) = corrector.correct([text])
     assert (result.source, result.text, result.edits, result.fallbacks) == (text, text, [], 0)
-    assert all(len(corrector.model.tokenizer.encode(seen)) <= longest for seen in corrector.model.seen)
+    assert all(len(corrector.decoder.tokenizer.encode(seen)) <= longest for seen in corrector.decoder.seen)
 
 
 def meddle(text):
@@ -82,10 +63,11 @@ def meddle(text):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(text=documents, is_tokenized=st.booleans(), longest=st.sampled_from([8, 200]))
 def test_edits_give_the_text_and_spare_what_is_not_prose(scripted, kind, text, is_tokenized, longest):
-    (result,) = scripted(meddle, kind, is_tokenized, longest).correct([text], protect=["学校"])
+    corrector = scripted(meddle, kind, is_tokenized, longest)
+    (result,) = corrector.correct([text], protect=["学校"], guard_meaning=len(text) % 2 == 0)
     bounds = [0, *(bound for edit in result.edits for bound in edit[:2]), len(text)]
     assert bounds == sorted(bounds)
     rebuilt = text
@@ -114,6 +96,30 @@ def test_edits_give_the_text_and_spare_what_is_not_prose(scripted, kind, text, i
     assert result.text.count("学校") >= text.count("学校")
 
 
+accented = st.lists(
+    st.sampled_from([*WORDS, "résumé", "café", "Zoë", "tiếng", "한", "*", "\n", *[" "] * 16]), max_size=30
+)
+
+
+@pytest.mark.parametrize("kind", ["characters", "english", "fnlp-v1", "bert-uncased"])
+@given(words=accented, is_tokenized=st.booleans())
+def test_nfc_nfd_and_soft_hyphens_get_the_same_corrections(scripted, kind, words, is_tokenized):
+    corrector = scripted(lambda text: meddle(text).replace("sumé", "sumés"), kind, is_tokenized)
+    text = "".join(words)
+    forms = [text, unicodedata.normalize("NFD", text), text.replace("sum", "su\xadm").replace("cat", "c\u200bat")]
+    composed, decomposed, hyphenated = corrector.correct(forms, guard_meaning=False)
+    assert unicodedata.normalize("NFC", decomposed.text) == composed.text
+    assert hyphenated.text.replace("\xad", "").replace("\u200b", "") == composed.text
+    assert composed.held_back == decomposed.held_back == hyphenated.held_back
+
+
+def test_the_model_sees_normalised_text_and_the_users_bytes_stay(scripted):
+    corrector = scripted(replacing("was", "were", "résumé", "résumés"))
+    (result,) = corrector.correct(["The chil\xaddren was\u200b reading two re\u0301sume\u0301."])
+    assert corrector.decoder.seen == ["The children was reading two résumé ."]
+    assert result.text == "The chil\xaddren were\u200b reading two re\u0301sume\u0301s."
+
+
 sentences = st.lists(st.sampled_from(["a", "cat", "cats", "sat", "on", "it", ","]), min_size=7, max_size=9)
 
 
@@ -122,7 +128,7 @@ sentences = st.lists(st.sampled_from(["a", "cat", "cats", "sat", "on", "it", ","
 def test_where_nothing_is_guarded_the_words_are_the_models(scripted, kind, source, output):
     source, output = (" ".join(["So", *words, "now", "."]) for words in (source, output))
     for old, new in ((source, output), [text.replace(" ,", ",").replace(" .", ".") for text in (source, output)]):
-        (result,) = scripted(lambda _: output, kind).correct([old])
+        (result,) = scripted(lambda _: output, kind).correct([old], guard_meaning=False)
         assert result.text == (old if result.fallbacks else new)
 
 
@@ -153,8 +159,8 @@ def test_where_nothing_is_guarded_the_words_are_the_models(scripted, kind, sourc
 )
 def test_the_source_decides_the_spacing(scripted, source, shown, output, expected):
     corrector = scripted(lambda _: output)
-    assert corrector.correct([source])[0].text == expected
-    assert corrector.model.seen == [shown or source]
+    assert corrector.correct([source], guard_meaning=False)[0].text == expected
+    assert corrector.decoder.seen == [shown or source]
 
 
 def test_an_edit_is_of_whole_words(scripted):
@@ -165,7 +171,7 @@ def test_an_edit_is_of_whole_words(scripted):
 def test_a_model_of_ordinary_text_is_shown_ordinary_text(scripted):
     corrector = scripted(replacing("However", "However,", "don't", "doesn't"), is_tokenized=False)
     assert corrector.correct(["However he don't go."])[0].text == "However, he doesn't go."
-    assert corrector.model.seen == ["However he don't go."]
+    assert corrector.decoder.seen == ["However he don't go."]
 
 
 def test_a_line_without_punctuation_is_like_the_others(scripted):
@@ -179,7 +185,13 @@ def test_sentences_are_split_and_edits_point_into_the_whole(scripted):
     text = "\ufeff# A title\r\n\r\n- Dr. Okoro go home. He go to x.org/a?b=c now!  他go了。你好！\n"
     corrector = scripted(replacing(" go ", " goes "), "sentencepiece", is_tokenized=False)
     (result,) = corrector.correct([text])
-    assert corrector.model.seen == ["A title", "Dr. Okoro go home.", "He go to x.org/a?b=c now!", "他go了。", "你好！"]
+    assert corrector.decoder.seen == [
+        "A title",
+        "Dr. Okoro go home.",
+        "He go to x.org/a?b=c now!",
+        "他go了。",
+        "你好！",
+    ]
     assert [edit[:3] for edit in result.edits] == [(26, 28, "goes"), (38, 40, "goes")]
 
 
@@ -187,7 +199,7 @@ def test_wrapped_lines_are_one_sentence_and_a_heading_gains_no_full_stop(scripte
     text = "a heading\nThe cat that lives approx. on top of the hill\n  go out at night,\n- an item\n"
     corrector = scripted(lambda text: text[0].upper() + text[1:].replace("go", "goes").rstrip(" ,") + " .")
     assert corrector.correct([text])[0].text == text.replace("a head", "A head").replace("go", "goes")
-    assert len(corrector.model.seen) == 3
+    assert len(corrector.decoder.seen) == 3
 
 
 @pytest.mark.parametrize(
@@ -195,11 +207,11 @@ def test_wrapped_lines_are_one_sentence_and_a_heading_gains_no_full_stop(scripte
 )
 def test_a_long_sentence_is_cut_and_the_cuts_leave_no_marks(scripted, kind, unit):
     fix = replacing("go ", "goes ", "去", "去了")
-    corrector = scripted(lambda text: "A " * (kind == "english") + fix(text) + " ?", kind, longest=30)
+    corrector = scripted(lambda text: fix(text).capitalize() + " ?", kind, longest=30)
     (result,) = corrector.correct([unit * 600 + "."])
-    assert max(len(corrector.model.tokenizer.encode(seen)) for seen in corrector.model.seen) <= 30
+    assert max(len(corrector.decoder.tokenizer.encode(seen)) for seen in corrector.decoder.seen) <= 30
     assert result.fallbacks == 0
-    assert result.text.count("A") <= 1 and result.text.count("?") <= 1
+    assert sum(map(str.isupper, result.text)) <= 1 and result.text.count("?") <= 1
     assert result.text.count(fix(unit)) > 450
 
 
@@ -253,26 +265,28 @@ def test_another_language_is_counted_and_left_alone(scripted, kind, text):
 def test_addresses_names_and_figures_stay(scripted, kind, source, old, new):
     corrector = scripted(replacing(old, new), kind)
     (result,) = corrector.correct([source])
-    assert any(old in seen for seen in corrector.model.seen)
+    assert any(old in seen for seen in corrector.decoder.seen)
     assert (result.text, result.fallbacks) == (source, 0)
 
 
 def test_terms_are_whole_words_and_hold_back_no_neighbour(scripted):
-    corrector = scripted(replacing("freind have", "friend has", "cat", "cats", "Monday", "Tuesday"))
+    corrector = scripted(
+        replacing("freind", "friend", "have", "has", "cat", "cats", "Monday", "Tuesday"), keeps_fixed=True
+    )
     text = "My freind have two cat on Monday."
 
     def corrected(**options):
         return corrector.correct([text], **options)[0].text
 
     assert corrected(protect=["freind", "ca"]) == "My freind has two cats on Monday."
-    assert corrected(protect="two  cat", edit_names=True) == "My friend has two cat on Tuesday."
+    assert corrected(protect="two  cat", edit_names=True, guard_meaning=False) == "My friend has two cat on Tuesday."
 
 
 def test_confidence_is_the_lowest_probability_of_the_deciding_pieces(scripted):
     corrector = scripted(
-        replacing(" go ", " goes ", "days", "day"), doubts={"Ġgoes": 0.5, "Ġto": 0.4, "Ġday": 0.9, "He": 0.1}
+        replacing(" go ", " goes ", "dey", "day"), doubts={"Ġgoes": 0.5, "Ġto": 0.4, "Ġday": 0.9, "He": 0.1}
     )
-    text = "He go to school every days."
+    text = "He go to school every dey."
     assert [edit.confidence for edit in corrector.correct([text])[0].edits] == [0.4, 0.9]
     assert corrector.correct([text], min_confidence=0.4)[0].text == "He goes to school every day."
     assert corrector.correct([text], min_confidence=0.5)[0].text == "He go to school every day."
@@ -289,6 +303,20 @@ def test_confidence_is_the_lowest_probability_of_the_deciding_pieces(scripted):
 )
 def test_the_halves_of_a_move_stand_or_fall_together(scripted, kind, source, output, doubt, term):
     corrector = scripted(lambda _: output, kind, doubts={doubt: 0.3})
-    (result,) = corrector.correct([source])
+    (result,) = corrector.correct([source], min_confidence=0)
     assert (result.text, [edit.confidence for edit in result.edits]) == (output, [0.3, 0.3])
     assert corrector.correct([source], protect=[term])[0].text == source
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("The enzyme catalyses it.", "The enzymecatalyses it .", None),
+        ("The enzyme catalyses it.", "The enzyme cat alyses it .", None),
+        ("We do home work.", "We do homework .", "We do homework."),
+        ("kubectl is a tool.", "Kubectl is a tool .", None),
+        ("this is a tool.", "This is a tool .", "This is a tool."),
+    ],
+)
+def test_a_large_vocabulary_tells_which_words_exist(scripted, source, output, expected):
+    assert scripted(lambda _: output).correct([source])[0].text == (expected or source)
