@@ -12,3 +12,4 @@ train_options=(
   --label-smoothing 0.1 --dropout 0.1 --best-checkpoint-metric nll_loss
 )
 decode_options=(--search guided --beam 12 --precision auto --max-tokens 4000)
+split_sentences=never # a line of the benchmarks is a sentence, and is decoded whole

@@ -22,8 +22,9 @@ train_options=(
   --lr 0.25 --lr-scheduler reduce_lr_on_plateau --lr-shrink 0.1 --stop-min-lr 1e-4 --batch-size-valid 32
 )
 decode_options=(--beam 12 --batch-size 32)
-candidate_options=()
+split_sentences=never # a line of the benchmarks is a sentence, and is decoded whole
 
+# The paper's scores, as SYSTEM:SET:SCORE.
 paper=(
   no_token:conll14:43.52 'level 1:conll14:45.83' 'level 2:conll14:46.12' 'level 3:conll14:45.03'
   'level 4:conll14:43.50' 'level 5:conll14:30.86' softmax:conll14:46.25 LM:conll14:35.79 gold:conll14:46.45

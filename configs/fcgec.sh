@@ -9,6 +9,7 @@ tokenizer=(--pretrained HillZhang/pseudo_native_bart_CGEC)
 train_options+=(--warmup-updates 200 --patience 5)
 first_stage_updates=92 first_stage_updates_left_in=105 # the paper's 460 and 525 passes
 
+# The paper's scores, as SYSTEM:SET:SCORE.
 paper_handled=(
   cat:fcgec-dev:45.45 mld:fcgec-dev:46.15 avg:fcgec-dev:46.03 min:fcgec-dev:47.50 two_stage:fcgec-dev:47.80
   cat:fcgec-test:55.79 mld:fcgec-test:54.37 avg:fcgec-test:56.52 min:fcgec-test:56.68 two_stage:fcgec-test:57.22

@@ -18,3 +18,4 @@ train_options=(
   --best-checkpoint-metric nll_loss
 )
 decode_options=(--beam 12 --max-tokens 2048)
+split_sentences=never # the authors' code decodes each record whole

@@ -8,30 +8,36 @@ source "$root/scripts/lib/english_sets.sh"
 
 input train "Lang-8 and NUCLE, or W&I, their M2 files joined: https://www.cl.cam.ac.uk/research/nl/bea2019st/"
 input clean-text "tokenized news, a sentence a line, for synthetic pairs and the language model" optional
-input gmeg "$gmeg_is" optional
+input gmeg "$gmeg_help" optional
 input lm "a KenLM model, in place of one trained here" optional
 start_recipe edit_rate "$@"
 
-if ((lm_order)) && [[ -z $dry_run${given[lm]:-} ]] && ! command -v lmplz >/dev/null; then
-  fail "the language model needs KenLM's lmplz on PATH (see docs/levels.md), or --lm, or lm_order=0 in a --config"
-fi
-if ((synthetic_pairs)) && [[ -z $dry_run${given[clean-text]:-} ]]; then
-  fail "synthetic pairs need --clean-text, or synthetic_pairs=0 in a --config"
-fi
-if [[ -z $dry_run ]] && { ((lm_order)) || [[ -n ${given[lm]:-} ]]; } && ! python -c 'import kenlm' 2>/dev/null; then
-  fail "the language model needs the kenlm package: pip install kenlm"
-fi
+lm=${given[lm]:-} clean_text=${given[clean-text]:-}
+
+check_requirements() {
+  if [[ -z $lm && $lm_order -gt 0 ]] && ! command -v lmplz >/dev/null; then
+    fail "the language model needs KenLM's lmplz on PATH (see docs/levels.md), or --lm, or lm_order=0 in a --config"
+  fi
+  if [[ -z $clean_text && $synthetic_pairs -gt 0 ]]; then
+    fail "synthetic pairs need --clean-text, or synthetic_pairs=0 in a --config"
+  fi
+  if [[ -n $lm || $lm_order -gt 0 ]] && ! python -c 'import kenlm' 2>/dev/null; then
+    fail "the language model needs the kenlm package: pip install kenlm"
+  fi
+}
+[[ -n $dry_run ]] || check_requirements
 
 begin_part "Edit levels" "${paper[@]}"
-english_sets
-convert real "${given[train]}" "${several[@]}" "${cleaning[@]}"
-training=$(corpus real) text=${given[clean-text]:-}
+add_english_sets
+convert real "${given[train]}" "${multi_reference_corpora[@]}" "${cleaning[@]}"
+training=$(corpus real)
 
-if ((synthetic_pairs)); then
-  : "${text:=CLEAN-TEXT}"
+# Synthetic pairs: a reverse model learns to add errors, and adds them to clean text.
+if ((synthetic_pairs > 0)); then
+  clean_text=${clean_text:-CLEAN-TEXT} # in a dry run
   prepare reverse "$training" "$valid" "${tokenizer[@]}"
   train reverse reverse --source-lang tgt --target-lang src --references concat
-  step corpora/clean head -n "$synthetic_pairs" "$text"
+  step corpora/clean head -n "$synthetic_pairs" "$clean_text"
   step corpora/synthetic multiref noise "$out/reverse/checkpoint_best.pt" "$out/corpora/clean/output" \
     -o "$(corpus synthetic)" "${noise_options[@]}"
   convert train "$training" "$(corpus synthetic)" "${cleaning[@]}"
@@ -39,18 +45,18 @@ if ((synthetic_pairs)); then
 fi
 note corpus training "${training#"$out/"}"
 
-lm=${given[lm]:-}
-if [[ -z $lm ]] && ((lm_order)); then
-  if [[ -z $text ]]; then
+# The language model that chooses among the levels. Without clean text, it learns from the references.
+if [[ -z $lm && $lm_order -gt 0 ]]; then
+  if [[ -z $clean_text ]]; then
     step corpora/references multiref convert "$(corpus real)" --to aligned -o "$out/corpora/references/text"
-    text=$out/corpora/references/text.ref0
+    clean_text=$out/corpora/references/text.ref0
   fi
   lm=$out/lm/model.arpa
-  step lm lmplz --order "$lm_order" --text "$text" --arpa "$lm" --memory 20% --skip_symbols --discount_fallback
+  step lm lmplz --order "$lm_order" --text "$clean_text" --arpa "$lm" --memory 20% --skip_symbols --discount_fallback
 fi
 [[ -z $lm ]] || note lm "${lm#"$out/"}"
 
-# run_model SYSTEM SEED [candidates]
+# run_model SYSTEM SEED [candidates]: trains and evaluates a model on the data-bin that has the system's name.
 run_model() {
   train "models/$1/$2/train" "$1" --seed "$2"
   evaluate "$1" "$2" "$1" "${@:3}"

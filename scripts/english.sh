@@ -7,19 +7,27 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib/recipe.sh"
 source "$root/scripts/lib/english_sets.sh"
 
 input train "W&I train, its M2 files joined: https://www.cl.cam.ac.uk/research/nl/bea2019st/" optional
-input start "$start_is, in place of the first model and --train" optional
-input gmeg "$gmeg_is"
+input start "$start_help, in place of the first model and --train" optional
+input gmeg "$gmeg_help"
 start_recipe english "$@"
-[[ -z $dry_run || -n ${given[start]:-} ]] || : "${given[train]:=TRAIN}"
-[[ ${given[train]:+x} != "${given[start]:+x}" ]] || fail "give either --train or --start; see --help"
+
+start=${given[start]:-} first_corpus=${given[train]:-}
+if [[ -n $dry_run && -z $start ]]; then
+  first_corpus=${first_corpus:-TRAIN}
+fi
+if [[ (-n $start && -n $first_corpus) || (-z $start && -z $first_corpus) ]]; then
+  fail "give either --train or --start; see --help"
+fi
 
 begin_part "Several references, in English"
-english_sets
+add_english_sets
+
+# The model that every strategy starts from.
 start_options=()
-if [[ -n ${given[start]:-} ]]; then
-  start_from "${given[start]}"
+if [[ -n $start ]]; then
+  start_from "$start"
 else
-  convert first "${given[train]}" --merge --changed-only
+  convert first "$first_corpus" --merge --changed-only
   prepare first "$(corpus first)" "$valid" "${tokenizer[@]}"
   check_leakage
   train first first "${first_options[@]}"
@@ -27,8 +35,8 @@ else
   start_options=(--finetune-from-model "$out/first/checkpoint_best.pt")
 fi
 
-convert train "${several[@]}" --merge
+convert train "${multi_reference_corpora[@]}" --merge
 prepare main "$(corpus train)" "$valid" "${tokenizer[@]}"
 compare_strategies "$(corpus train)" "${start_options[@]}"
-[[ -z ${given[start]:-} ]] || evaluate_checkpoint start "${given[start]}" main
+[[ -z $start ]] || evaluate_checkpoint start "$start" main
 report

@@ -10,7 +10,7 @@ input dev "FCGEC_valid.json: $fcgec"
 input test "FCGEC_test.json: $fcgec" usual
 input nasgec "NaSGEC-Exam, all 7,000 sentences, licensed to institutes: https://github.com/HillZhang1999/NaSGEC" usual
 input nacgec "NaCGEC with references, scored if there is no NaSGEC: https://github.com/masr2000/NaCGEC" optional
-input start "$start_is, in place of the pretrained BART" optional
+input start "$start_help, in place of the pretrained BART" optional
 start_recipe fcgec "$@"
 
 ((${#parts[@]})) || fail "the config's parts are empty"
@@ -23,15 +23,16 @@ if [[ -n ${given[start]:-} ]]; then
   paper_handled=() paper_left_in=()
 fi
 
-# The exam sets give up their cognates to training. The first is scored.
+# With leakage handled, an exam set's sentences that have a cognate in training move there. The first set is scored.
 exams=()
 for name in nasgec nacgec; do
   [[ -z ${given[$name]:-} ]] || exams+=("${given[$name]}")
 done
 
-# compare TRAIN EXAM
+# compare TRAIN EXAM: runs the strategies on the corpus TRAIN, and scores them on FCGEC and the exam set EXAM.
 compare() {
-  prepare main "$1" "${given[dev]}" "${tokenizer[@]}"
+  local train=$1 exam=$2
+  prepare main "$train" "${given[dev]}" "${tokenizer[@]}"
   add_set fcgec-dev "${given[dev]}" liu2024
   if [[ -n ${given[test]:-} ]]; then
     if ((test_has_references)); then
@@ -41,18 +42,25 @@ compare() {
     fi
   fi
   if [[ -n ${given[nasgec]:-} ]]; then
-    add_set nasgec-exam "$2" nasgec
+    add_set nasgec-exam "$exam" nasgec
   elif [[ -n ${given[nacgec]:-} ]]; then
-    add_set nacgec "$2" nacgec
+    add_set nacgec "$exam" nacgec
   fi
-  compare_strategies "$1"
+  compare_strategies "$train"
   [[ -z ${given[start]:-} ]] || evaluate_checkpoint start "${given[start]}" main
 }
 
 with_leakage_handled() {
+  local test_sets=()
+  if ((${#exams[@]} > 0)); then
+    test_sets+=(--move "${exams[@]}")
+  fi
+  test_sets+=(--frozen "${given[dev]}")
+  if [[ -n ${given[test]:-} ]]; then
+    test_sets+=("${given[test]}")
+  fi
   begin_part "FCGEC, with leakage handled" "${paper_handled[@]}"
-  step leakage multiref leakage --whole-records --train "${given[train]}" ${exams:+--move "${exams[@]}"} \
-    --frozen "${given[dev]}" ${given[test]:+"${given[test]}"} --out "$out/leakage/corpora"
+  step leakage multiref leakage --whole-records --train "${given[train]}" "${test_sets[@]}" --out "$out/leakage/corpora"
   compare "$out/leakage/corpora/train.jsonl" "$out/leakage/corpora/test1.jsonl"
 }
 
@@ -64,11 +72,11 @@ with_leakage_left_in() {
 }
 
 # The report leaves out a part that an earlier run made and this one skips: its inputs may have changed since.
-whole=$out
-[[ -n $dry_run ]] || rm -f "$whole"/leakage-{handled,left-in}/recipe.tsv
+recipe_folder=$out
+[[ -n $dry_run ]] || rm -f "$recipe_folder"/leakage-{handled,left-in}/recipe.tsv
 for part in "${parts[@]}"; do
-  out=$whole/$part
+  out=$recipe_folder/$part
   if [[ $part == leakage-handled ]]; then with_leakage_handled; else with_leakage_left_in; fi
 done
-out=$whole
+out=$recipe_folder
 report

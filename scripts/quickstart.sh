@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Tunes a pretrained model on a small corpus, then corrects sentences that it has not seen.
-set -euo pipefail
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2154 # the settings come from configs/
+# shellcheck source=scripts/lib/recipe.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib/recipe.sh"
 
-usage() {
+quickstart_usage() {
   cat <<'END'
 usage: quickstart.sh [--chinese] [--train FILE --valid FILE] [--pretrained NAME_OR_FOLDER]
                      [--unseen FILE] [--out DIR] [-- FAIRSEQ-TRAIN OPTIONS]
@@ -15,70 +16,92 @@ usage: quickstart.sh [--chinese] [--train FILE --valid FILE] [--pretrained NAME_
   --out         default: runs/quickstart in the checkout. A run with other inputs that lies there is moved aside
 END
 }
-fail() { echo "error: $1" >&2; exit 1; }
-step() { printf '\n== %s\n' "$1"; }
 
-language=english pretrained='' train='' valid='' unseen='' out=$root/runs/quickstart
-while (($#)); do
+# input_files PATH: prints a file, a folder or aligned files (SOURCE,REF0,...) so that a step knows them for paths.
+input_files() {
+  local files=("$1") file paths=() IFS=,
+  [[ -e $1 ]] || read -ra files <<<"$1"
+  for file in "${files[@]}"; do
+    [[ -r $file && (-f $file || -d $file) ]] || fail "$file: no such file"
+    if [[ $file == /* ]]; then paths+=("$file"); else paths+=("./$file"); fi
+  done
+  echo "${paths[*]}"
+}
+
+heading() {
+  printf '\n== %s\n' "$1"
+}
+
+# Of fairseq-train's log on standard input, prints the losses and the plugin's own messages.
+# shellcheck disable=SC2329 # `step` calls it
+show_training() {
+  local line
+  while IFS= read -r line; do
+    if [[ $line =~ \|\ (train_inner|valid|fairseq_multiref[a-z_.]*)\ \|\ (.*) ]]; then
+      echo "${BASH_REMATCH[2]}"
+    fi
+  done
+}
+
+recipe=quickstart out=$root/runs/quickstart
+sample=$root/examples/english default_pretrained=facebook/bart-base
+pretrained='' train='' valid='' unseen=''
+while (($# > 0)); do
   case $1 in
-    --chinese) language=chinese; shift ;;
+    --chinese)
+      sample=$root/examples/chinese default_pretrained=google-bert/bert-base-chinese
+      shift
+      ;;
     --train | --valid | --pretrained | --unseen | --out)
-      (($# > 1)) || fail "$1 needs a value"
-      printf -v "${1#--}" %s "$2"
-      shift 2 ;;
-    --) shift; break ;;
-    -h | --help) usage; exit ;;
-    *) usage >&2; fail "unknown option $1" ;;
+      [[ -n ${2:-} ]] || fail "$1 needs a value"
+      printf -v "${1#--}" %s "$2" # sets the variable of that name
+      shift 2
+      ;;
+    --) shift; break ;; # the rest is for fairseq-train
+    -h | --help) quickstart_usage; exit ;;
+    *) quickstart_usage >&2; fail "unknown option $1" ;;
   esac
 done
-[[ ${train:+x} == "${valid:+x}" ]] || fail "give both --train and --valid"
-[[ $language == chinese ]] && : "${pretrained:=google-bert/bert-base-chinese}"
-: "${pretrained:=facebook/bart-base}" "${unseen:=$root/examples/$language/unseen.txt}"
-: "${train:=$root/examples/$language/train.txt}" "${valid:=$root/examples/$language/dev.txt}"
-[[ -f $unseen ]] || fail "$unseen: no such file"
-
-bash "$root/scripts/setup.sh"
-PATH=$root/.venv/bin:$PATH
-# shellcheck source=configs/quickstart.sh
-source "$root/configs/quickstart.sh"
-data=$out/data-bin model=$out/checkpoints/checkpoint_best.pt
-# One process on one GPU. With more, the sample would be used up before the second stage began.
-plugin=(--user-dir "$root/fairseq_multiref" --distributed-world-size 1)
-
-# A run resumes only if its corpus, model and options are the same.
-corpus_text() {
-  local parts=("$1")
-  [[ -e $1 ]] || IFS=, read -ra parts <<<"$1"
-  cat -- "${parts[@]}"
-}
-stamp=$({ corpus_text "$train" && corpus_text "$valid" && echo "$pretrained" "$@" && cat "$root/configs/quickstart.sh"; } |
-  cksum) || fail "can't read the corpus"
-if [[ -d $data && $(cat "$out/inputs.cksum" 2>/dev/null) != "$stamp" ]]; then
-  earlier=$(mktemp -d "$out/earlier.XXXX")
-  for part in "$data" "$out/checkpoints"; do [[ ! -e $part ]] || mv -- "$part" "$earlier"; done
-  echo "The earlier run had other inputs, and is now in $earlier"
+if [[ (-n $train && -z $valid) || (-z $train && -n $valid) ]]; then
+  fail "give both --train and --valid"
 fi
+train=$(input_files "${train:-$sample/train.txt}")
+valid=$(input_files "${valid:-$sample/dev.txt}")
+unseen=$(input_files "${unseen:-$sample/unseen.txt}")
+[[ -f $unseen ]] || fail "--unseen takes one file of plain lines"
+pretrained=${pretrained:-$default_pretrained}
+[[ ! -d $pretrained ]] || pretrained=$(absolute "$pretrained")
+out=$(absolute "${out%/}")
+for name in train valid unseen pretrained; do
+  given[$name]=$(absolute "${!name}") # so that no step clears a folder that holds one
+done
 
-step "Preparing $data"
-mkdir -p -- "$out" && echo "$stamp" >"$out/inputs.cksum"
-[[ -d $data ]] || multiref prepare --train "$train" --valid "$valid" --pretrained "$pretrained" --out "$data"
-arch=$(python -c 'import sys, torch; print(torch.load(sys.argv[1], mmap=True)["cfg"]["model"]["arch"])' "$data/pretrained.pt")
-if [[ $arch == anchored_bert ]]; then train_options+=("${encoder_options[@]}"); fi
+# There is one process, on one GPU. With more, the sample would be used up before the second stage began.
+read_configs
+set_up
+data=$out/data/main/bin model=$out/checkpoints/checkpoint_best.pt
+tokenizer=(--pretrained "$pretrained")
 
-step "Tuning $pretrained (the whole log is $out/train.log)"
-fairseq-train "$data" "${plugin[@]}" --arch "$arch" --finetune-from-model "$data/pretrained.pt" \
-  --save-dir "$out/checkpoints" "${train_options[@]}" "$@" | tee -a "$out/train.log" |
-  while IFS= read -r line; do
-    if [[ $line =~ \|\ (train_inner|valid|fairseq_multiref[a-z_.]*)\ \|\ (.*) ]]; then echo "${BASH_REMATCH[2]}"; fi
-  done
+heading "Preparing $out/data-bin for $pretrained"
+prepare main "$train" "$valid" "${tokenizer[@]}"
+cat "$out/data/main/messages" "$out/data/main/output"
+if [[ -d $out/data-bin && ! -L $out/data-bin ]]; then
+  move_aside data-bin
+fi
+ln -sfn data/main/bin "$out/data-bin"
 
-step "Correcting sentences that $model has not seen"
-LOGLEVEL=WARNING fairseq-interactive "$data" "${plugin[@]}" --path "$model" --precision auto \
-  --search guided --input "$unseen" --buffer-size 32 --batch-size 32 2>"$out/correct.log" |
-  sed -n 's/^D-[0-9]*\t[^\t]*\t/  -> /p' |
-  paste -d '\n' "$unseen" - || fail "fairseq-interactive failed: $(tail -n 1 "$out/correct.log")"
+heading "Tuning $pretrained (the whole log is $out/checkpoints/output)"
+arch=$(architecture_of "$data/pretrained.pt")
+model_options=(--arch "$arch")
+if [[ $arch == anchored_bert ]]; then
+  train_options+=("${encoder_options[@]}")
+fi
+step_progress=show_training train checkpoints main "$@"
 
-step "Scoring the dev set, before and after"
-fairseq-generate "$data" "${plugin[@]}" --path "$model" --gen-subset valid --precision auto \
-  --search guided >"$out/corrected.log" 2>"$out/correct.log" || fail "see $out/correct.log"
+heading "Correcting sentences that $model has not seen"
+decoding_step fairseq-interactive unseen "$data" --path "$model" --input "$unseen" --buffer-size 32 --batch-size 32
+awk '/^D-/' "$out/unseen/output" | cut -f 3- | sed 's/^/  -> /' | paste -d '\n' "$unseen" -
+
+heading "Scoring the dev set, before and after"
+decode corrected "$data" --path "$model" --gen-subset valid
 python "$root/scripts/lib/score_quickstart.py" "$out"

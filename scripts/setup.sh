@@ -21,6 +21,7 @@ case $* in
 esac
 
 stamp=$({ pwd -P; cat requirements.txt pyproject.toml scripts/setup.sh; } | cksum)
+# .venv/.stamp says what the environment was built from.
 up_to_date() { [[ -f .venv/.stamp && $(<.venv/.stamp) == "$stamp" ]]; }
 if up_to_date && [[ $asked != --gpu ]]; then exit 0; fi
 

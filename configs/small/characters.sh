@@ -8,6 +8,6 @@ model_options=(
 )
 per_update=2048 per_pass=2048
 train_options+=(--lr 2e-3 --warmup-updates 100 --max-epoch 10 --dropout 0.1)
-first_stage_updates=100 first_stage_updates_left_in=100 # at most half of the run, from 40,000 source characters up
-decode_options+=(--search guided --beam 1) # so unsure a model branches at every token
+first_stage_updates=100 first_stage_updates_left_in=100 # at most half of the run, if the sources have 40,000 characters
+decode_options+=(--search guided --beam 1) # greedy, since guided search would branch at every token of so weak a model
 paper=() paper_handled=() paper_left_in=()

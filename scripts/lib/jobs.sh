@@ -1,9 +1,12 @@
 # shellcheck shell=bash disable=SC2154,SC2034
-# Running several steps at once, each on its share of the machine.
+# Running several steps at once, each on its share of the machine. A job runs in one of --jobs slots, numbered from 0.
 
-gpus=() threads=1 processes=1 processes_asked='' launcher='' # until start_recipe sets them
+gpus=()            # the ids of the visible GPUs
+threads=1          # the number of CPU threads that torch would take
+job_environment=() # NAME=VALUE, for the current job's share of these
+running_jobs=()    # process ids, by slot
 
-# Sets `gpus` to the ids of the visible GPUs, and `threads` to the number that torch would take.
+# find_devices: sets `gpus` and `threads`. Only torch knows which GPUs it can use.
 find_devices() {
   local found count id
   found=$(python -c 'import torch; print(torch.cuda.device_count(), torch.get_num_threads())') ||
@@ -13,41 +16,57 @@ find_devices() {
     IFS=', ' read -ra gpus <<<"$CUDA_VISIBLE_DEVICES"
     gpus=("${gpus[@]:0:count}") # CUDA ignores an invalid id and all after it
   else
-    for ((id = 0; id < count; id++)); do gpus+=("$id"); done
+    for ((id = 0; id < count; id++)); do
+      gpus+=("$id")
+    done
   fi
 }
 
-# take_share SLOT: sets `processes` and `job_environment` for the job in this slot, from 0 to --jobs less one.
-# GPUs are shared only when the jobs need more than there are.
+# at_least_one NUMBER
+at_least_one() {
+  echo $(($1 > 1 ? $1 : 1))
+}
+
+# take_share SLOT: sets `processes` and `job_environment` for the job in this slot.
+# Jobs share GPUs only when they need more than there are.
 take_share() {
-  local own=() at
+  local slot=$1 gpu_count=${#gpus[@]} own_gpus=() process
   if [[ -z $processes_asked ]]; then
-    processes=$((${#gpus[@]} > jobs ? ${#gpus[@]} / jobs : 1))
+    processes=$(at_least_one $((gpu_count / jobs)))
   fi
-  for ((at = 0; at < processes && at < ${#gpus[@]}; at++)); do
-    own+=("${gpus[($1 * processes + at) % ${#gpus[@]}]}")
-  done
-  if [[ -n $launcher ]] && ((${#gpus[@]})); then
-    own=("${gpus[$1 % ${#gpus[@]}]}") # for decoding; the launcher places the training processes
-  fi
-  if ((${#own[@]})); then
-    job_environment+=("CUDA_VISIBLE_DEVICES=$(IFS=, && echo "${own[*]}")")
+  if ((gpu_count > 0)); then
+    if [[ -n $launcher ]]; then
+      own_gpus=("${gpus[slot % gpu_count]}") # for decoding; the launcher places the training processes
+    else
+      for ((process = 0; process < processes && process < gpu_count; process++)); do
+        own_gpus+=("${gpus[(slot * processes + process) % gpu_count]}")
+      done
+    fi
+    job_environment+=("CUDA_VISIBLE_DEVICES=$(IFS=, && echo "${own_gpus[*]}")")
   fi
   if [[ -z ${OMP_NUM_THREADS:-} ]]; then
-    job_environment+=("OMP_NUM_THREADS=$((threads > jobs * processes ? threads / (jobs * processes) : 1))")
+    job_environment+=("OMP_NUM_THREADS=$(at_least_one $((threads / (jobs * processes))))")
   fi
 }
 
-stop_tree() {
+# stop_process_tree PID: stops the process and all that it has started.
+stop_process_tree() {
   local children child
   children=$(pgrep -P "$1") || true
   kill "$1" 2>/dev/null || true
-  for child in $children; do stop_tree "$child"; done
+  for child in $children; do
+    stop_process_tree "$child"
+  done
 }
-stop_jobs() { for job in $(jobs -p); do stop_tree "$job"; done; }
 
-# in_parallel COMMAND...: runs it as one of up to --jobs at once. finish_jobs waits for them all.
-running=() # process ids, by slot
+stop_jobs() {
+  local job
+  for job in $(jobs -p); do
+    stop_process_tree "$job"
+  done
+}
+
+# in_parallel COMMAND...: starts it as soon as a slot is free. With --jobs 1, it simply runs the command.
 in_parallel() {
   local slot=0
   if ((jobs == 1)) || [[ -n $dry_run ]]; then
@@ -56,23 +75,25 @@ in_parallel() {
   fi
   trap stop_jobs EXIT
   finish_jobs $((jobs - 1))
-  while [[ -n ${running[slot]:-} ]]; do slot=$((slot + 1)); done
+  while [[ -n ${running_jobs[slot]:-} ]]; do
+    slot=$((slot + 1))
+  done
   {
     take_share "$slot"
     "$@"
   } &
-  running[slot]=$!
+  running_jobs[slot]=$!
 }
 
-# finish_jobs [COUNT]: waits until at most COUNT jobs are running.
+# finish_jobs [COUNT]: waits until at most COUNT jobs are running, by default none. A failed job ends the recipe.
 finish_jobs() {
   local slot
-  while ((${#running[@]} > ${1:-0})); do
+  while ((${#running_jobs[@]} > ${1:-0})); do
     sleep 0.1 # `wait -n` overlooks a job that ended before it was called
-    for slot in "${!running[@]}"; do
-      if ! kill -0 "${running[slot]}" 2>/dev/null; then
-        wait "${running[slot]}" || exit 1
-        unset "running[slot]"
+    for slot in "${!running_jobs[@]}"; do
+      if ! kill -0 "${running_jobs[slot]}" 2>/dev/null; then
+        wait "${running_jobs[slot]}" || exit 1
+        unset "running_jobs[slot]"
       fi
     done
   done

@@ -1,178 +1,183 @@
 # shellcheck shell=bash disable=SC2154,SC2034
-# The steps that the recipes share. The settings come from configs/, and `multiref report` reads the layout.
+# Training, decoding and scoring. The settings come from configs/, and docs/recipes.md explains each.
+
+# Settings that a config may leave out.
+batch_option='' decode_with=generate split_sentences=long
+correct_options=() candidate_options=() selection_options=()
 
 plugin=(--user-dir "$root/fairseq_multiref")
-declare -A metrics=() submissions=() corpora=()
-sets=() data_bins=()
-# A config may set these. With split_sentences, sets go through `multiref correct` in place of fairseq-generate.
-split_sentences=0 correct_options=() selection_options=()
+start_help="a checkpoint of any architecture to start from, with its tokenizer"
 
-# note FIELD...: a row of recipe.tsv, which tells the report what there is.
-note() { [[ -n $dry_run ]] || (IFS=$'\t' && echo "$*" >>"$out/recipe.tsv"); }
-
-# begin_part TITLE [SYSTEM:SET:SCORE]...: starts the results in $out, with the paper's scores that compare with them.
-begin_part() {
-  local figure fields
-  sets=() data_bins=() compared=()
-  if [[ -z $dry_run ]]; then
-    claim_folder
-    : >"$out/recipe.tsv"
+# check_model_settings: runs once the configs are read.
+check_model_settings() {
+  if [[ $split_sentences == 1 ]]; then decode_with=correct; fi
+  case $decode_with in
+    generate) ;;
+    correct) split_sentences=always ;; # as `multiref correct` does
+    *) fail "decode_with must be generate or correct, not $decode_with" ;;
+  esac
+  case $split_sentences in
+    long | always | never) ;;
+    *) fail "split_sentences must be long, always or never, not $split_sentences" ;;
+  esac
+  if [[ "${decode_options[*]} ${train_options[*]}" == *--split-sentences* ]]; then
+    fail "set split_sentences in the config, in place of the option --split-sentences, so that the report knows it"
   fi
-  note title "$1"
-  for figure in "${@:2}"; do
-    IFS=: read -ra fields <<<"$figure"
-    note paper "${fields[@]}"
-  done
 }
 
-corpus() { echo "$out/corpora/$1/corpus.jsonl"; }
-
-# convert NAME FILE... [OPTION...]: makes `corpus NAME`
-convert() { step "corpora/$1" multiref convert "${@:2}" -o "$(corpus "$1")"; }
-
-# prepare NAME TRAIN VALID [OPTION...]: the data-bin $out/data/NAME/bin
-prepare() {
-  data_bins+=("$1")
-  trained_on[$1]=$2
-  step "data/$1" multiref prepare --train "$2" --valid "$3" --out "$out/data/$1/bin" "${@:4}"
+# info_field NAME: prints one value from the output of `multiref info`, which is on standard input.
+info_field() {
+  awk -F '\t' -v name="$1" '$1 == name { print $2 }'
 }
 
-# add_set NAME FILE METRIC [LEADERBOARD]: a set that each model decodes. With - for METRIC it has no references.
-add_set() {
-  sets+=("$1")
-  corpora[$1]=$2 metrics[$1]=$3 submissions[$1]=${4:-}
-  [[ $3 == - ]] || note set "$1" "$3"
+# architecture_of CHECKPOINT: prints its --arch.
+architecture_of() {
+  if [[ -n $dry_run ]]; then
+    echo ARCH
+  else
+    multiref info "$1" | info_field arch
+  fi
 }
-
-# prepare_sets DATA: every set, for the models of that data-bin. It checks the sets for leakage first.
-prepare_sets() {
-  local set
-  check_leakage
-  for set in "${sets[@]}"; do
-    in_parallel step "sets/$1/$set" multiref prepare --test "${corpora[$set]}" --like "$out/data/$1/bin" \
-      --out "$out/sets/$1/$set/bin"
-    if ((split_sentences)); then
-      step "sources/$set" multiref convert "${corpora[$set]}" --to lines -o "$out/sources/$set/lines"
-    fi
-  done
-  finish_jobs
-}
-
-start_is="a checkpoint of any architecture to start from, with its tokenizer"
 
 # start_from CHECKPOINT: later models take its tokenizer, architecture and weights.
 # The config's model_options stay only if they name the same architecture.
 start_from() {
-  local arch=ARCH
-  if [[ -z $dry_run ]]; then
-    arch=$(python -c '
-import sys
-from fairseq_multiref.network.checkpoints import model_settings, read_checkpoint
-from fairseq_multiref.errors import InputError
-try:
-    settings = model_settings(read_checkpoint(sys.argv[1]))
-except InputError as error:
-    sys.exit(f"error: {error}")
-print(settings.get("arch") or settings["_name"])
-' "$1")
+  local checkpoint=$1 arch
+  arch=$(architecture_of "$checkpoint")
+  tokenizer=(--like "$checkpoint")
+  if [[ " ${model_options[*]} " != *" --arch $arch "* ]]; then
+    model_options=(--arch "$arch")
   fi
-  tokenizer=(--like "$1")
-  [[ " ${model_options[*]} " == *" --arch $arch "* ]] || model_options=(--arch "$arch")
-  model_options+=(--finetune-from-model "$1")
+  model_options+=(--finetune-from-model "$checkpoint")
 }
 
-# train NAME DATA [OPTION...]: an update has $per_update source tokens or sentences, on any number of processes.
+# train NAME DATA [OPTION...]: trains a model on the data-bin DATA, in the folder $out/NAME.
+# If the config has a batch_option, an update has $per_update source tokens or sentences on any number of processes.
 train() {
-  local data=$out/data/$2/bin resumes=yes before=() start=() after passes
-  passes=$(((per_update + processes * per_pass - 1) / (processes * per_pass)))
-  after=("${plugin[@]}" "$batch_option" $((per_update / (processes * passes))) --update-freq "$passes")
+  local name=$1 data=$out/data/$2/bin options=() passes
+  local step_resumes=yes step_prefix=() step_suffix=("${plugin[@]}") step_setting=''
+
+  if [[ -n $batch_option ]]; then
+    passes=$(((per_update + processes * per_pass - 1) / (processes * per_pass))) # rounded up
+    step_suffix+=("$batch_option" $((per_update / (processes * passes))) --update-freq "$passes")
+    step_setting="$batch_option $per_update"
+  fi
   if [[ -n $launcher ]]; then
-    read -ra before <<<"$launcher --no-python"
+    read -ra step_prefix <<<"$launcher --no-python"
     local job_environment=() # the launcher places the processes
   elif ((processes > 1)); then
-    before=(torchrun --nproc-per-node "$processes" --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0
+    step_prefix=(torchrun --nproc-per-node "$processes" --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0
       --local-addr 127.0.0.1 --no-python)
   else
-    after+=(--distributed-world-size 1)
+    step_suffix+=(--distributed-world-size 1)
   fi
-  [[ ${tokenizer[0]} != --pretrained ]] || start=(--finetune-from-model "$data/pretrained.pt")
-  local also="$batch_option $per_update"
-  step "$1" fairseq-train "$data" --save-dir "$out/$1" --log-format json --no-epoch-checkpoints "${start[@]}" \
-    "${model_options[@]}" "${train_options[@]}" "${@:3}"
+
+  if [[ ${tokenizer[0]} == --pretrained ]]; then
+    options+=(--finetune-from-model "$data/pretrained.pt")
+  fi
+  options+=("${model_options[@]}" "${train_options[@]}" "${@:3}")
+  if [[ "${options[*]}" == *--eval-metric* && "${options[*]}" != *--split-sentences* ]]; then
+    options+=(--split-sentences "$split_sentences") # validation decodes as the test will
+  fi
+  step "$name" fairseq-train "$data" --save-dir "$out/$name" --log-format json --no-epoch-checkpoints "${options[@]}"
+}
+
+# decoding_step PROGRAM NAME DATA_BIN [OPTION...]: runs one of fairseq's decoding commands, on one device.
+decoding_step() {
+  local program=$1 name=$2 data_bin=$3
+  local step_suffix=("${plugin[@]}" --distributed-world-size 1)
+  step "$name" "$program" "$data_bin" "${decode_options[@]}" --split-sentences "$split_sentences" "${@:4}"
+}
+
+# decode NAME DATA_BIN [OPTION...]: decodes a set of the data-bin.
+decode() {
+  decoding_step fairseq-generate "$@"
+}
+
+# note_checkpoint SYSTEM SEED: writes down the updates behind the checkpoint that was decoded, and when its loss switched.
+# They are kept as a step's output, so that the checkpoint may be deleted.
+note_checkpoint() {
+  local model=models/$1/$2
+  local info=$out/$model/train.info/output
+  step "$model/train.info" multiref info "$out/$model/train/checkpoint_best.pt"
+  if [[ -z $dry_run ]]; then
+    note checkpoint "$1" "$2" "$(info_field updates <"$info")" "$(info_field first_stage_updates <"$info")"
+  fi
 }
 
 # evaluate SYSTEM SEED DATA [candidates]: decodes each set, scores it, and writes its leaderboard file.
+# With `candidates`, a model with edit levels also writes the outputs of all its levels.
 evaluate() {
-  local model=models/$1/$2 set more
+  local system=$1 seed=$2 data=$3 with_candidates=${4:-} set options
+  local model=models/$system/$seed
+  local checkpoint=$out/$model/train/checkpoint_best.pt
   for set in "${sets[@]}"; do
-    more=()
-    [[ -z ${4:-} ]] || more=(--candidates "$out/$model/$set/candidates.jsonl" "${candidate_options[@]}")
-    if ((split_sentences)); then
-      step "$model/$set" multiref correct "$out/$model/train/checkpoint_best.pt" "$out/sources/$set/lines" \
-        "${correct_options[@]}"
+    if [[ $decode_with == correct ]]; then
+      step "$model/$set" multiref correct "$checkpoint" "$out/sources/$set/lines" "${correct_options[@]}"
     else
-      decode "$model/$set" "$out/sets/$3/$set/bin" --path "$out/$model/train/checkpoint_best.pt" "${more[@]}"
+      options=(--path "$checkpoint")
+      if [[ -n $with_candidates ]]; then
+        options+=(--candidates "$out/$model/$set/candidates.jsonl" "${candidate_options[@]}")
+      fi
+      decode "$model/$set" "$out/sets/$data/$set/bin" "${options[@]}"
     fi
-    if [[ ${metrics[$set]} != - ]]; then
-      step "$model/$set.score" multiref score --preset "${metrics[$set]}" --gold "${corpora[$set]}" \
+    if [[ ${set_metric[$set]} != - ]]; then
+      step "$model/$set.score" multiref score --preset "${set_metric[$set]}" --gold "${set_corpus[$set]}" \
         --hyp "$out/$model/$set/output"
     fi
-    if [[ -n ${submissions[$set]} ]]; then
-      step "$model/$set.leaderboard" multiref convert "${corpora[$set]}" --hyp "$out/$model/$set/output" \
-        --to "${submissions[$set]}" -o "$out/$model/$set.leaderboard/$set.zip"
+    if [[ -n ${set_leaderboard[$set]} ]]; then
+      step "$model/$set.leaderboard" multiref convert "${set_corpus[$set]}" --hyp "$out/$model/$set/output" \
+        --to "${set_leaderboard[$set]}" -o "$out/$model/$set.leaderboard/$set.zip"
     fi
   done
-  note model "$1" "$2" "$3"
+  note_checkpoint "$system" "$seed"
+  note model "$system" "$seed" "$data"
 }
 
-# evaluate_checkpoint SYSTEM CHECKPOINT DATA [candidates]: adds a model that is already trained to the tables.
-evaluate_checkpoint() {
-  link_checkpoint "models/$1/1/train" "$2"
-  note systems "$1"
-  evaluate "$1" 1 "${@:3}"
-}
-
+# link_checkpoint NAME CHECKPOINT: puts a link to the checkpoint where `train NAME` would have left its best one.
 link_checkpoint() {
-  local also="link to $2"
+  local step_setting="link to $2"
   step "$1" ln -s "$2" "$out/$1/checkpoint_best.pt"
 }
 
-decode() {
-  local after=("${plugin[@]}" --distributed-world-size 1)
-  step "$1" fairseq-generate "$2" "${decode_options[@]}" "${@:3}"
+# evaluate_checkpoint SYSTEM CHECKPOINT DATA [candidates]: adds a model that is already trained to the comparison.
+evaluate_checkpoint() {
+  local system=$1 checkpoint=$2
+  link_checkpoint "models/$system/1/train" "$checkpoint"
+  note systems "$system"
+  evaluate "$system" 1 "${@:3}"
 }
 
-# train_and_evaluate STRATEGY SEED [OPTION...]
+# train_and_evaluate STRATEGY SEED [OPTION...]: on the data-bin `main`.
 train_and_evaluate() {
-  local loss=(--criterion label_smoothed_cross_entropy)
-  case $1 in
-    cat) loss+=(--references concat) ;;
-    mld) loss+=(--references closest) ;;
-    avg | min) loss=(--criterion "multiref_$1") ;;
+  local strategy=$1 seed=$2 loss
+  case $strategy in
+    cat) loss=(--criterion label_smoothed_cross_entropy --references concat) ;;
+    mld) loss=(--criterion label_smoothed_cross_entropy --references closest) ;;
+    avg) loss=(--criterion multiref_avg) ;;
+    min) loss=(--criterion multiref_min) ;;
     two_stage) loss=(--criterion multiref_two_stage --first-stage-updates "$first_stage_updates") ;;
-    *) fail "unknown strategy $1" ;;
+    *) fail "unknown strategy $strategy" ;;
   esac
-  train "models/$1/$2/train" main "${loss[@]}" --seed "$2" "${@:3}"
-  evaluate "$1" "$2" main
+  train "models/$strategy/$seed/train" main "${loss[@]}" --seed "$seed" "${@:3}"
+  evaluate "$strategy" "$seed" main
 }
 
-# compare_strategies TRAIN [OPTION...]: on the data-bin `main`, each strategy with each seed, then the overlap analysis.
+# compare_strategies TRAIN [OPTION...]: trains and evaluates each strategy with each seed, on the data-bin `main`.
+# TRAIN is that data-bin's corpus. On it, the two-stage model's choices of reference are then compared with MLD's.
 compare_strategies() {
-  local strategy seed
+  local train=$1 strategy seed
   prepare_sets main
   note systems "${strategies[@]}"
-  note corpus training "${1#"$out/"}"
+  note corpus training "${train#"$out/"}"
   for seed in "${seeds[@]}"; do
-    for strategy in "${strategies[@]}"; do in_parallel train_and_evaluate "$strategy" "$seed" "${@:2}"; done
+    for strategy in "${strategies[@]}"; do
+      in_parallel train_and_evaluate "$strategy" "$seed" "${@:2}"
+    done
   done
   finish_jobs
   if [[ " ${strategies[*]} " == *" two_stage "* ]]; then
-    step selections multiref selections "$out/models/two_stage/${seeds[0]}/train/checkpoint_best.pt" "$1" --json \
+    step selections multiref selections "$out/models/two_stage/${seeds[0]}/train/checkpoint_best.pt" "$train" --json \
       --out "$out/selections/picks" "${selection_options[@]}"
   fi
-}
-
-# Cheap, and so made afresh each time.
-report() {
-  if [[ -n $dry_run ]]; then printf 'multiref report %q\n' "$out"; else multiref report "$out"; fi
 }

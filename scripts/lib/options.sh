@@ -1,23 +1,39 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # What every recipe takes on its command line, and the check of its inputs.
 
-fail() { echo "error: $1" >&2; exit 1; }
-absolute() { [[ $1 == /* ]] && echo "$1" || echo "$PWD/$1"; }
+# The options' defaults. `processes` is the number for each training run, whether or not the user asked for one.
+dry_run='' launcher='' jobs=1 processes_asked='' processes=1
+extra_configs=()
 
-declare -A given=() obtained=() optional=()
-inputs=()
+inputs=()                              # the names of the recipe's inputs
+declare -A input_help=() input_kind=() # by name
+declare -A given=()                    # by name, the paths that the user gave
 
-# input NAME WHERE [optional | usual]: the option --NAME, whose path becomes ${given[NAME]}.
-# A usual input is optional too, but a dry run that is given no input shows the recipe with it.
+fail() {
+  echo "error: $1" >&2
+  exit 1
+}
+
+absolute() {
+  if [[ $1 == /* ]]; then echo "$1"; else echo "$PWD/$1"; fi
+}
+
+# input NAME HELP [optional | usual]: declares the option --NAME, whose path becomes ${given[NAME]}.
+# A usual input is optional too, but a dry run that is given no input at all shows the recipe with it.
 input() {
   inputs+=("$1")
-  obtained[$1]=$2 optional[$1]=${3:-}
+  input_help[$1]=$2
+  input_kind[$1]=${3:-required}
 }
 
 usage() {
-  local name
-  echo "usage: ${0##*/} INPUTS [OPTIONS]"$'\n\n'"inputs:"
-  for name in "${inputs[@]}"; do printf '  --%-14s %s\n' "$name" "${optional[$name]:+(optional) }${obtained[$name]}"; done
+  local name help
+  printf 'usage: %s INPUTS [OPTIONS]\n\ninputs:\n' "${0##*/}"
+  for name in "${inputs[@]}"; do
+    help=${input_help[$name]}
+    [[ ${input_kind[$name]} == required ]] || help="(optional) $help"
+    printf '  --%-14s %s\n' "$name" "$help"
+  done
   cat <<'END'
 
 options:
@@ -31,18 +47,72 @@ options:
 END
 }
 
+# set_option OPTION VALUE
+set_option() {
+  local option=$1 value=$2
+  case $option in
+    --out) out=$(absolute "${value%/}") ;;
+    --config) extra_configs+=("$(absolute "$value")") ;;
+    --processes) processes_asked=$value ;;
+    --launcher) launcher=$value ;;
+    --jobs) jobs=$value ;;
+    --?*)
+      [[ -v input_help[${option#--}] ]] || fail "unknown option $option; see --help"
+      given[${option#--}]=$(absolute "$value")
+      ;;
+    *) fail "unexpected $option; see --help" ;;
+  esac
+  [[ -n $value ]] || fail "$option needs a value"
+}
+
+# read_arguments ARGUMENT...
+read_arguments() {
+  while (($# > 0)); do
+    case $1 in
+      -h | --help) usage; exit ;;
+      --dry-run) dry_run=yes ;;
+      --small) extra_configs+=("$root/configs/small/$recipe.sh") ;;
+      *) set_option "$1" "${2:-}"; shift ;;
+    esac
+    shift
+  done
+  [[ ${processes_asked:-1} =~ ^[1-9][0-9]*$ && $jobs =~ ^[1-9][0-9]*$ ]] ||
+    fail "--processes and --jobs take a number from 1"
+  if [[ -n $launcher && -z $processes_asked ]]; then
+    fail "--launcher needs --processes, their number on all nodes together"
+  fi
+}
+
+# read_configs: reads configs/RECIPE.sh, and then those that the user named.
+read_configs() {
+  local file
+  for file in "$root/configs/$recipe.sh" "${extra_configs[@]}"; do
+    [[ -r $file ]] || fail "$file: no such config"
+    # shellcheck source=/dev/null
+    source "$file"
+  done
+  check_model_settings
+}
+
+# fill_in_placeholders: in a dry run, an input that was not given appears as its name in capitals.
+fill_in_placeholders() {
+  local name count_given=${#given[@]}
+  for name in "${inputs[@]}"; do
+    if [[ ${input_kind[$name]} == required || (${input_kind[$name]} == usual && $count_given == 0) ]]; then
+      given[$name]=${given[$name]:-${name^^}}
+    fi
+  done
+}
+
+# check_inputs: names all missing and unreadable inputs at once.
 check_inputs() {
-  local name path faults='' count=${#given[@]}
+  local name path faults=''
   for name in "${inputs[@]}"; do
     path=${given[$name]:-}
-    if [[ -n $dry_run ]]; then
-      if [[ -z ${optional[$name]} || (${optional[$name]} == usual && $count == 0) ]]; then
-        given[$name]=${path:-${name^^}}
-      fi
-    elif [[ -z $path ]]; then
-      [[ -n ${optional[$name]} ]] || faults+=$'\n'"  --$name is missing: ${obtained[$name]}"
+    if [[ -z $path ]]; then
+      [[ ${input_kind[$name]} != required ]] || faults+=$'\n'"  --$name is missing: ${input_help[$name]}"
     elif [[ ! -r $path ]]; then
-      faults+=$'\n'"  --$name $path cannot be read: ${obtained[$name]}"
+      faults+=$'\n'"  --$name $path cannot be read: ${input_help[$name]}"
     elif [[ ! -f $path && ! -d $path ]]; then
       faults+=$'\n'"  --$name $path is a pipe or a device, which can be read only once: save it as a file"
     fi
@@ -50,51 +120,34 @@ check_inputs() {
   [[ -z $faults ]] || fail "the recipe lacks its inputs:$faults"
 }
 
-# start_recipe NAME ARGUMENTS...: reads configs/NAME.sh and the arguments, and sets up.
-start_recipe() {
-  local file configs=()
-  recipe=$1
-  shift
-  out=$root/runs/$recipe dry_run='' processes='' launcher='' jobs=1
-  while (($#)); do
-    case $1 in
-      --dry-run) dry_run=yes; shift; continue ;;
-      --small) configs+=("$root/configs/small/$recipe.sh"); shift; continue ;;
-      -h | --help) usage; exit ;;
-      --out | --config | --processes | --launcher | --jobs) ;;
-      --?*) [[ -v obtained[${1#--}] ]] || fail "unknown option $1; see --help" ;;
-      *) fail "unexpected $1; see --help" ;;
-    esac
-    [[ -n ${2:-} ]] || fail "$1 needs a value"
-    case $1 in
-      --out) out=$(absolute "${2%/}") ;;
-      --config) configs+=("$(absolute "$2")") ;;
-      --processes | --launcher | --jobs) printf -v "${1#--}" %s "$2" ;;
-      *) given[${1#--}]=$(absolute "$2") ;;
-    esac
-    shift 2
-  done
-  [[ ${processes:-1} =~ ^[1-9][0-9]*$ && $jobs =~ ^[1-9][0-9]*$ ]] || fail "--processes and --jobs take a number from 1"
-  [[ -z $launcher || -n $processes ]] || fail "--launcher needs --processes, their number on all nodes together"
+# set_up: finds the commands, building .venv if `multiref` is not on the PATH, and takes the folder $out.
+set_up() {
   [[ $out != *:* ]] || fail "fairseq splits paths at colons; choose another --out"
-  for file in "$root/configs/$recipe.sh" "${configs[@]}"; do
-    [[ -r $file ]] || fail "$file: no such config"
-    # shellcheck source=/dev/null
-    source "$file"
-  done
-  check_inputs
-  if [[ -n $dry_run ]]; then
-    : "${processes:=1}"
-    return
-  fi
   if ! command -v multiref >/dev/null; then
     bash "$root/scripts/setup.sh"
     PATH=$root/.venv/bin:$PATH
   fi
-  # shellcheck disable=SC2329 # the other files call it
-  if ! command -v python >/dev/null; then python() { python3 "$@"; }; fi
+  if ! command -v python >/dev/null; then
+    # shellcheck disable=SC2329 # the other files call it
+    python() { python3 "$@"; }
+  fi
   claim_folder
-  processes_asked=$processes
-  if [[ -z $processes ]] || ((jobs > 1)); then find_devices; fi
-  : "${processes:=$((${#gpus[@]} > 0 ? ${#gpus[@]} : 1))}"
+}
+
+# start_recipe NAME ARGUMENT...: reads the command line and the configs, checks the inputs, and sets up.
+start_recipe() {
+  recipe=$1
+  out=$root/runs/$recipe
+  read_arguments "${@:2}"
+  read_configs
+  if [[ -n $dry_run ]]; then
+    fill_in_placeholders
+  else
+    check_inputs
+    set_up
+    if [[ -z $processes_asked ]] || ((jobs > 1)); then
+      find_devices
+    fi
+  fi
+  processes=${processes_asked:-$(at_least_one ${#gpus[@]})}
 }
