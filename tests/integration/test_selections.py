@@ -46,16 +46,16 @@ def test_the_picks_of_a_trained_model(toy_model, tmp_path):
 
 
 def test_the_losses_equal_the_model_s_own_forward_pass(toy_model):
-    from fairseq_multiref.network.pretrained.loading import load_model
+    from fairseq_multiref.network.loading import load_model
     from fairseq_multiref.training.selections.model import find_picks
 
     records = [Record("1", source, (*references, "ab")) for source, references in toy_rows(4, seed=3)]
-    task, model = load_model(toy_model)
+    model, vocabulary, _ = load_model(toy_model)
     picks = find_picks(str(toy_model), records)
     assert len(picks) == 4
     for pick in picks:
         for text, loss in zip(pick.references, pick.losses, strict=True):
-            source, target = (torch.tensor([task.vocabulary.ids(one)]) for one in (pick.source, text))
+            source, target = (torch.tensor([vocabulary.ids(side)]) for side in (pick.source, text))
             logits = model(source, torch.tensor([source.numel()]), target.roll(1))[0]
             assert loss == pytest.approx(torch.nn.functional.cross_entropy(logits[0], target[0]).item(), abs=1e-4)
 

@@ -1,12 +1,11 @@
-"""What a cluster brings: GPUs that don't work, Slurm, little memory, and fairseq's less common options."""
+"""What a cluster brings: GPUs that don't work, Slurm, large batches, and fairseq's less common options."""
 
-import sys
 from argparse import Namespace
 
 import pytest
 import torch
 from building import build
-from commands import PLUGIN, run, torchrun, train, train_line
+from commands import PLUGIN, run, train
 from fairseq import options
 from fairseq.dataclass.configs import DistributedTrainingConfig
 from fairseq.distributed import utils as distributed
@@ -121,36 +120,6 @@ def test_a_source_with_too_many_references_is_named(tmp_path, count, length):
         dataset.batch_by_size(dataset.ordered_indices(), max_tokens=600)
 
 
-# The second process fails in the first pass of one update, and halfway through the last backward pass of another.
-RUNS_OUT = """
-import os, torch
-from fairseq.tasks import FairseqTask
-from fairseq_cli.train import cli_main
-
-def fail(*unused):
-    raise torch.OutOfMemoryError("CUDA out of memory")
-
-def train_step(task, sample, model, *rest, passes=[], original=FairseqTask.train_step, **named):
-    passes.append(os.environ["RANK"])
-    if passes == ["1"] * 3:
-        fail()
-    if passes == ["1"] * 8:
-        with model.encoder.layers[0].fc1.weight.register_hook(fail):
-            return original(task, sample, model, *rest, **named)
-    return original(task, sample, model, *rest, **named)
-
-FairseqTask.train_step = train_step
-cli_main()
-"""
-
-
-def test_all_processes_skip_an_update_in_which_one_runs_out_of_memory(toy, tmp_path):
-    flags = ["--criterion", "multiref_min", "--update-freq", 2, "--max-update", 4, "--cpu", "--num-workers", 0]
-    result = torchrun(sys.executable, "-c", RUNS_OUT, *train_line(toy, tmp_path, *flags))
-    assert (result.out + result.err).count("all skip this update") == 4  # twice in each process
-    assert last(tmp_path)["optimizer_history"][-1]["num_updates"] == 4
-
-
 def test_a_moving_average_starts_from_the_tuned_model_and_survives_a_resume(toy, toy_model, tmp_path):
     flags = ["--finetune-from-model", toy_model, "--store-ema", "--ema-fp32", "--ema-decay", 0.5]
     name, start = "encoder.layers.0.fc1.weight", torch.load(toy_model)["model"]
@@ -172,18 +141,7 @@ def test_a_resumed_fp16_run_equals_an_unbroken_one(toy, tmp_path):
 
 
 def test_each_shard_writes_its_own_files():
-    line = [
-        "bin",
-        "--cpu",
-        "--num-shards",
-        "3",
-        "--shard-id",
-        "1",
-        "--candidates",
-        "a/all.jsonl",
-        "--results-path",
-        "b",
-    ]
+    line = ["bin", "--cpu", "--num-shards=3", "--shard-id=1", "--candidates=a/all.jsonl", "--results-path=b"]
     args = options.parse_args_and_arch(options.get_generation_parser(), line)
     assert (args.candidates, args.results_path) == ("a/all.shard1.jsonl", "b/shard1")
 

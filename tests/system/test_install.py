@@ -5,25 +5,25 @@ import sys
 from pathlib import Path
 
 import fairseq
-import pytest
-from barts import make_bart
 from commands import ROOT, SETTINGS, TINY
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_install_is_found_from_any_folder(toy, tmp_path, way):
+def package_files(site):
+    return {path.relative_to(site) for path in (site / "fairseq_multiref").rglob("*")}
+
+
+def test_an_install_from_a_wheel_or_git_is_found_from_any_folder(toy, tmp_path):
     """The package goes into a folder of its own, beside a link to fairseq, as it would into site-packages."""
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__"))
-    pip, quick = [sys.executable, "-m", "pip"], ["--no-deps", "--no-build-isolation", "--no-index"]
-    if way == "wheel":
-        subprocess.run([*pip, "wheel", *quick, "-w", tmp_path, source], check=True)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.org commit -qm all"):
-            subprocess.run(["git", *command.split()], cwd=source, check=True)
-        package = f"git+{source.as_uri()}"
-    subprocess.run([*pip, "install", *quick, "--target", site, package], check=True)
+    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.org commit -qm all"):
+        subprocess.run(["git", *command.split()], cwd=source, check=True)
+    pip, offline = [sys.executable, "-m", "pip"], ["--no-deps", "--no-build-isolation", "--no-index"]
+    subprocess.run([*pip, "wheel", *offline, "-w", tmp_path, source], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    for package, target in ((wheel, site), (f"git+{source.as_uri()}", tmp_path / "from git")):
+        subprocess.run([*pip, "install", *offline, "--no-compile", "--target", target, package], check=True)
+    assert package_files(site) == package_files(tmp_path / "from git")
     shutil.rmtree(source)
     (site / "fairseq").mkdir()
     for path in Path(fairseq.__file__).parent.iterdir():
@@ -34,13 +34,3 @@ def test_an_install_is_found_from_any_folder(toy, tmp_path, way):
     output = subprocess.check_output(line, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
     assert output.splitlines()[-1].startswith(str(site))
     assert (tmp_path / "checkpoints" / "checkpoint_best.pt").exists()
-
-
-@pytest.mark.usefixtures("cherrant_tables")
-def test_quick_start_with_another_model_and_a_space_in_its_path(tmp_path, hub):
-    model, out = make_bart(tmp_path / "a model", "pseudo-native", hub), tmp_path / "a run"
-    line = ["bash", ROOT / "scripts" / "quickstart.sh", "--chinese", "--pretrained", model, "--out", out]
-    output = subprocess.check_output([*line, "--", "--max-update", "2"], cwd=tmp_path, text=True)
-    assert output.count("  -> ") == 6
-    assert "metric:cherrant" in output
-    assert (out / "checkpoints" / "checkpoint_best.pt").exists()

@@ -1,5 +1,6 @@
 """The full-size recipes' commands against the papers' settings, and the machinery of steps."""
 
+import functools
 import math
 import shlex
 import subprocess
@@ -12,11 +13,16 @@ def bash(*args, **options):
     return subprocess.run(["bash", *map(str, args)], capture_output=True, text=True, timeout=60, **options)
 
 
-def commands(recipe, program, *args):
-    """Each dry-run command of this program as {option: value}, the last value counting, as in argparse."""
+@functools.cache
+def dry_run(recipe, *args):
     done = bash(ROOT / "scripts" / f"{recipe}.sh", "--dry-run", "--out", "/no such/runs", *args)
     assert done.returncode == 0, done.stderr
-    lines = [shlex.split(line) for line in done.stdout.splitlines() if f" {program} " in line]
+    return done.stdout.splitlines()
+
+
+def commands(recipe, program, *args):
+    """Each dry-run command of this program as {option: value}, the last value counting, as in argparse."""
+    lines = [shlex.split(line) for line in dry_run(recipe, *args) if f" {program} " in line]
     return [dict(zip(words, [*words[1:], ""], strict=True)) for words in lines]
 
 
@@ -60,14 +66,19 @@ def test_the_chinese_recipes_follow_the_paper(recipe, start, settings, switches)
             ("multiref_two_stage", None, str(passes // 5)),
         ]
     ]
-    assert {one["--pretrained"] for one in commands(recipe, "prepare") if "--train" in one} == {start}
-    assert {(one["--beam"], one.get("--search")) for one in commands(recipe, "fairseq-generate")} == {("12", None)}
+    assert {run["--pretrained"] for run in commands(recipe, "prepare") if "--train" in run} == {start}
+    assert {(run["--beam"], run.get("--search")) for run in commands(recipe, "fairseq-generate")} == {("12", None)}
+
+
+@pytest.mark.parametrize("recipe", ["lang8", "fcgec", "edit_rate", "english"])
+def test_the_papers_experiments_decode_whole_records(recipe):
+    assert {run["--split-sentences"] for run in commands(recipe, "fairseq-generate")} == {"never"}
 
 
 def test_the_chinese_recipes_prepare_their_data_as_the_paper_does():
     holds(commands("lang8", "convert")[0], "--clean lang8 --exclude FILTER")
     holds(*commands("fcgec", "--whole-records"), "--train TRAIN --move NASGEC --frozen DEV DEV TEST")
-    assert {one["--preset"] for one in commands("fcgec", "score") if one["--gold"] == "DEV"} == {"liu2024"}
+    assert {run["--preset"] for run in commands("fcgec", "score") if run["--gold"] == "DEV"} == {"liu2024"}
 
 
 @pytest.mark.parametrize(
@@ -93,13 +104,13 @@ def test_the_edit_rate_recipe_follows_the_paper():
             "--stop-min-lr 1e-4 --clip-norm 0.1 --batch-size 32 --update-freq 1",
         )
     holds(
-        [one for one in commands("edit_rate", "prepare") if "--train" in one][-1],
+        [run for run in commands("edit_rate", "prepare") if "--train" in run][-1],
         "--sentencepiece 30000 --edit-levels 5",
     )
     holds(commands("edit_rate", "--changed-only")[-1], "--max-length 80")
     holds(*commands("edit_rate", "head"), "-n 400000")
     holds(*commands("edit_rate", "lmplz"), "--order 5")
-    assert {one["--beam"] for one in commands("edit_rate", "fairseq-generate")} == {"12"}
+    assert {run["--beam"] for run in commands("edit_rate", "fairseq-generate")} == {"12"}
 
 
 @pytest.mark.parametrize("processes", [1, 3, 8, 16, 64])
@@ -117,7 +128,7 @@ def test_missing_inputs_are_named_with_where_to_get_them(tmp_path):
 
 STEPS = """
 source "$1/scripts/lib/recipe.sh"
-out="$2/the runs" dry_run='' jobs=2
+out="$2/the runs" jobs=2
 step one head -n "$3" "$2/the input"
 in_parallel step two grep a "$out/one/output"
 in_parallel step aside echo unrelated

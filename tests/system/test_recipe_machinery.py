@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from commands import BIN, ROOT
+from commands import ROOT
 
 # Each stub logs its devices, threads and arguments as a line of $CALLS.
 LOG = 'echo "${CUDA_VISIBLE_DEVICES-all} ${OMP_NUM_THREADS-all} ${0##*/} ${*@Q}" >>"$CALLS"'
@@ -15,11 +15,13 @@ STUBS = {
     "python": f"""
         case $* in
           *device_count*) echo "$GPUS" 12 ;;
-          *model_settings*) echo anchored_bert ;;
-          *) exec {shlex.quote(sys.executable)} "$@" ;;
+          *lock.py*) exec {shlex.quote(sys.executable)} -IS "$@" ;;
+          *report.leakage*) [[ ! -v PRINT_LEAKAGE ]] || exec {shlex.quote(sys.executable)} "$@" ;;
+          *) exit 1 ;;
         esac""",
     "multiref": f"""{LOG}
         if [[ $1 == convert ]]; then touch "${{@: -1}}"; fi
+        if [[ $1 == info ]]; then printf 'arch\\tanchored_bert\\nupdates\\t7\\n'; fi
         if [[ $* == *--report-only* ]]; then
           printf '[{{}}'
           for word; do
@@ -78,7 +80,7 @@ def value(call, option):
 LANG8 = "lang8", "lang8 dev test filter"
 ONE_STEP = """
 source "$1/scripts/lib/recipe.sh"
-out="$PWD/runs" dry_run=''
+out="$PWD/runs"
 step first echo made
 step second echo "$2"
 """
@@ -164,7 +166,7 @@ def test_each_job_trains_and_decodes_on_its_own_gpus(machine, environment, optio
 def test_a_later_job_takes_the_gpu_that_is_free(machine):
     script = """
     source "$1/scripts/lib/recipe.sh"
-    out=$PWD/runs dry_run='' jobs=2 gpus=(0 1)
+    out=$PWD/runs jobs=2 gpus=(0 1)
     in_parallel step slow bash -c 'for _ in {1..500}; do [[ -e runs/last/.done ]] || sleep 0.01; done'
     in_parallel step quick true
     in_parallel step last printenv CUDA_VISIBLE_DEVICES
@@ -195,7 +197,7 @@ def test_jobs_share_the_threads(machine, environment, threads):
 
 def test_leakage_is_on_the_console_of_every_run(machine):
     for _ in range(2):
-        output = machine.run(*LANG8)
+        output = machine.run(*LANG8, PRINT_LEAKAGE="")
         for name in ("mucgec-dev", "mucgec-test"):
             assert output.index(f"warning: leakage: 2 of 8 records of {name} (25.0%)") < output.index("cat/1/train")
     (check,) = machine.calls("leakage")
@@ -228,6 +230,34 @@ def test_english_from_a_checkpoint(machine):
     assert value(training, "--finetune-from-model") == str(machine.corpus)
 
 
-def test_a_start_that_is_no_checkpoint_is_named(machine):
-    output = machine.run("fcgec", "train dev start", "--processes", 1, code=1, PATH=f"{BIN}:{os.environ['PATH']}")
+def test_the_report_is_told_each_checkpoint_and_how_sentences_were_split(machine):
+    machine.run(*LANG8, config="split_sentences=always; train_options+=(--eval-metric mucgec)")
+    rows = (machine.out / "recipe.tsv").read_text().splitlines()
+    assert {"split_sentences\talways", "checkpoint\tcat\t1\t7\t"} <= set(rows)
+    calls = machine.calls("fairseq-train") + machine.calls("fairseq-generate")
+    assert [value(call, "--split-sentences") for call in calls] == ["always"] * 3
+
+
+def test_decoding_with_multiref_correct_always_splits(machine):
+    machine.run(*LANG8, config="decode_with=correct")
+    assert "split_sentences\talways" in (machine.out / "recipe.tsv").read_text()
+    assert len(machine.calls("multiref", "correct")) == 2
+    assert not machine.calls("fairseq-generate")
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("split_sentences=yes", "must be long, always or never"),
+        ("decode_with=interactive", "must be generate or correct"),
+        ("decode_options+=(--split-sentences always)", "set split_sentences in the config"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_anything_runs(machine, config, message):
+    assert message in machine.run(*LANG8, config=config, code=1)
+    assert not machine.out.exists()
+
+
+def test_a_start_that_is_no_checkpoint_is_named(machine, quick_environment):
+    output = machine.run("fcgec", "train dev start", "--processes", 1, code=1, **quick_environment())
     assert "corpus: not a checkpoint" in output and "Traceback" not in output
