@@ -16,7 +16,10 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 PLUGIN = ["--user-dir", ROOT / "fairseq_multiref"]
 # A processor without bf16 units runs fp32 alone, and has tables of its own.
-PRECISIONS, TABLE_SUFFIX = (["fp32", "bf16"], "") if has_bf16(torch.device("cpu")) else (["fp32"], "-without-bf16")
+if has_bf16(torch.device("cpu")):
+    PRECISIONS, TABLE_SUFFIX = ["fp32", "bf16"], ""
+else:
+    PRECISIONS, TABLE_SUFFIX = ["fp32"], "-without-bf16"
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 _WATCHER = """
 import resource, subprocess, sys, time
@@ -28,13 +31,15 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 @dataclass
 class Run:
+    """A finished command: its wall-clock time, its peak memory, and its standard output and error together."""
+
     seconds: float
     peak_mb: float
     output: str
 
 
 def measure(*command: object, cwd: Path | None = None, codes: Sequence[int] = (0,)) -> Run:
-    """Runs the command to its end. `output` is its standard output and error."""
+    """Runs the command to its end. The benchmark stops if its exit status is not among `codes`."""
     done = subprocess.run([sys.executable, "-c", _WATCHER, *map(str, command)], cwd=cwd, capture_output=True, text=True)
     seconds, peak_kb, code = map(float, done.stderr.split()[-3:])
     if code not in codes:
@@ -43,10 +48,11 @@ def measure(*command: object, cwd: Path | None = None, codes: Sequence[int] = (0
 
 
 def publish(name: str, rows: Sequence[dict[str, object]]) -> None:
-    """Prints a table, and puts it between the markers with this name in the docs."""
+    """Prints a table, and writes it into the docs, between the markers <!-- NAME --> and <!-- end -->."""
     table = tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True)
     print(table, end="\n\n", flush=True)
     place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
     for page in (ROOT / "docs").glob("*.md"):
-        if place.search(text := page.read_text()):
+        text = page.read_text()
+        if place.search(text):
             page.write_text(place.sub(lambda match: f"{match[1]}{table}\n{match[2]}", text))

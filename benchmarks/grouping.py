@@ -17,7 +17,10 @@ def write_pairs(folder: Path, pairs: int) -> None:
     folder.mkdir()
     rng = np.random.default_rng(0)
     pool = rng.integers(4, 5000, size=10 * pairs + 40, dtype=np.uint16)
-    for lang, starts in (("src", rng.integers(pairs // 2, size=pairs)), ("tgt", rng.integers(10 * pairs, size=pairs))):
+    # A row is a slice of the pool. Sources are drawn from fewer places than there are pairs, so that they repeat.
+    source_starts = rng.integers(pairs // 2, size=pairs)
+    target_starts = rng.integers(10 * pairs, size=pairs)
+    for lang, starts in (("src", source_starts), ("tgt", target_starts)):
         (folder / f"dict.{lang}.txt").write_text("".join(f"w{index} 1\n" for index in range(5000)))
         sizes = 10 + starts % 31
         with open(folder / f"train.src-tgt.{lang}.bin", "wb") as file:
@@ -27,11 +30,13 @@ def write_pairs(folder: Path, pairs: int) -> None:
 
 
 def load(folder: str, task_name: str, references: str) -> None:
+    """Runs in a process of its own, and prints the seconds that loading and batching take."""
     import fairseq_multiref.tasks  # noqa: F401
 
     args = options.parse_args_and_arch(options.get_generation_parser(), [folder, "--task", task_name])
     task = tasks.setup_task(convert_namespace_to_omegaconf(args).task)
-    task.references, start = references, time.perf_counter()
+    task.references = references
+    start = time.perf_counter()
     task.load_dataset("train")
     task.get_batch_iterator(task.dataset("train"), max_tokens=4096)
     print(f"\n{time.perf_counter() - start:.1f}")
@@ -39,11 +44,10 @@ def load(folder: str, task_name: str, references: str) -> None:
 
 def run(args: Namespace, scratch: Path) -> None:
     rows = []
-    for pairs in (10**6, 10**7):
+    stock, grouped, closest = ("translation", ""), ("multiref", "all"), ("multiref", "closest")
+    for pairs, datasets in ((10**6, [stock, grouped, closest]), (10**7, [stock, grouped])):
         write_pairs(scratch / str(pairs), pairs)
-        for task, references in [("translation", ""), ("multiref", "all"), ("multiref", "closest")][
-            : 3 if pairs == 10**6 else 2
-        ]:
+        for task, references in datasets:
             done = measure(sys.executable, __file__, scratch / str(pairs), task, references)
             name = f"--references {references}" if references else "stock"
             rows.append(

@@ -1,7 +1,9 @@
 """An epoch at bart-base size: stock fairseq on concatenated pairs, the shared encoder alone, and the tree decoder."""
 
 import re
+import shlex
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from common import PRECISIONS, TABLE_SUFFIX, measure, publish
@@ -10,30 +12,10 @@ from inputs import Bins, make_bins
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.network.vocabulary import Vocabulary
 
-SETTINGS = [
-    "--arch",
-    "bart_base",
-    "--optimizer",
-    "adam",
-    "--lr",
-    "3e-5",
-    "--clip-norm",
-    "1",
-    "--label-smoothing",
-    "0.1",
-    "--dropout",
-    "0.1",
-    "--max-tokens",
-    "2048",
-    "--max-epoch",
-    "1",
-    "--no-save",
-    "--disable-validation",
-    "--log-format",
-    "simple",
-    "--num-workers",
-    "0",
-]
+SETTINGS = shlex.split(
+    "--arch bart_base --optimizer adam --lr 3e-5 --clip-norm 1 --label-smoothing 0.1 --dropout 0.1 --max-tokens 2048 "
+    "--max-epoch 1 --no-save --disable-validation --log-format simple --num-workers 0"
+)
 SYSTEMS = {
     "stock CAT": ["--criterion", "label_smoothed_cross_entropy"],
     "encoder once, min": ["--criterion", "multiref_min", "--plain-path"],
@@ -43,13 +25,13 @@ SYSTEMS = {
 
 
 def trained_on(record: Record) -> Record:
-    """The references that the plugin keeps, so that stock fairseq gets no more pairs than it does."""
+    """The record with only the references that the plugin keeps, so that stock fairseq gets no more pairs."""
     changed = tuple(dict.fromkeys(target for target in record.targets if target != record.source))
     return Record(record.id, record.source, changed or (record.source,))
 
 
 def without_levels(checkpoint: Path) -> Vocabulary:
-    """Levels would split a source's references into several groups."""
+    """The checkpoint's vocabulary. Levels would split a source's references into several groups."""
     return Vocabulary.like(checkpoint).with_levels(None)
 
 
@@ -59,37 +41,46 @@ def training_command(system: str, precision: str, bins: Bins) -> list[object]:
     return [*bins.ours("fairseq-train"), "--precision", precision]
 
 
-def run(args: Namespace, scratch: Path) -> None:
-    def jfleg(references: int) -> str:
-        return ",".join(f"{args.data}/jfleg/dev.{end}" for end in ["src", *(f"ref{n}" for n in range(references))])
-
-    pair = ["stock CAT", "multiref_min"]
-    works = {
-        "JFLEG dev": (jfleg(4), args.english, {"fp32": [*pair, "multiref_avg"], "bf16": list(SYSTEMS)}),
-        "MuCGEC dev": (args.data / "mucgec" / "MuCGEC_dev.txt", args.chinese, {"bf16": pair}),
-        "JFLEG dev, one reference": (jfleg(1), args.english, {"fp32": pair, "bf16": pair}),
-    }
-    rows = []
-    for work, (corpus, checkpoint, plan) in works.items():
-        records = [trained_on(record) for record in read_corpus(corpus) if record.targets]
-        bins = make_bins(records, "train", without_levels(checkpoint), scratch / work.replace(",", ""))
-        stock = {}
-        for precision, system in ((kind, name) for kind in PRECISIONS for name in plan.get(kind, [])):
+def epoch_rows(
+    corpus_name: str, bins: Bins, systems: dict[str, list[str]], scratch: Path
+) -> Iterator[dict[str, object]]:
+    """Times an epoch of each system. `systems` lists them by precision, with stock fairseq first."""
+    stock_seconds: dict[str, float] = {}
+    for precision in PRECISIONS:
+        for system in systems.get(precision, []):
             command = training_command(system, precision, bins)
             done = measure(*command, *SETTINGS, *SYSTEMS[system], "--save-dir", scratch)
             seconds = float(re.search(r"done training in ([\d.]+)", done.output)[1])
-            stock.setdefault(precision, seconds)
-            rows.append(
-                {
-                    "Corpus": work,
-                    "System": system,
-                    "Precision": precision,
-                    "Epoch, s": f"{seconds:.0f}",
-                    "Against stock": f"{stock[precision] / seconds:.1f}x",
-                    "Against stock fp32": f"{stock['fp32'] / seconds:.1f}x" if "fp32" in stock else "",
-                    "Start-up, s": f"{done.seconds - seconds:.0f}",
-                    "Peak MB": f"{done.peak_mb:.0f}",
-                }
-            )
-            print(*rows[-1].values(), sep=" | ", flush=True)
+            stock_seconds.setdefault(precision, seconds)
+            yield {
+                "Corpus": corpus_name,
+                "System": system,
+                "Precision": precision,
+                "Epoch, s": f"{seconds:.0f}",
+                "Against stock": f"{stock_seconds[precision] / seconds:.1f}x",
+                "Against stock fp32": f"{stock_seconds['fp32'] / seconds:.1f}x" if "fp32" in stock_seconds else "",
+                "Start-up, s": f"{done.seconds - seconds:.0f}",
+                "Peak MB": f"{done.peak_mb:.0f}",
+            }
+
+
+def run(args: Namespace, scratch: Path) -> None:
+    def jfleg(references: int) -> str:
+        endings = ["src", *(f"ref{number}" for number in range(references))]
+        return ",".join(f"{args.data}/jfleg/dev.{ending}" for ending in endings)
+
+    stock_and_min = ["stock CAT", "multiref_min"]
+    # By name: the corpus, the checkpoint whose tokenizer it takes, and the systems to run in each precision.
+    cases = {
+        "JFLEG dev": (jfleg(4), args.english, {"fp32": [*stock_and_min, "multiref_avg"], "bf16": list(SYSTEMS)}),
+        "MuCGEC dev": (args.data / "mucgec" / "MuCGEC_dev.txt", args.chinese, {"bf16": stock_and_min}),
+        "JFLEG dev, one reference": (jfleg(1), args.english, {"fp32": stock_and_min, "bf16": stock_and_min}),
+    }
+    rows = []
+    for name, (corpus, checkpoint, systems) in cases.items():
+        records = [trained_on(record) for record in read_corpus(corpus) if record.targets]
+        bins = make_bins(records, "train", without_levels(checkpoint), scratch / name.replace(",", ""))
+        for row in epoch_rows(name, bins, systems, scratch):
+            print(*row.values(), sep=" | ", flush=True)
+            rows.append(row)
     publish(f"training{TABLE_SUFFIX}", rows)

@@ -1,6 +1,7 @@
-"""The least that stock fairseq needs to run here, as a --user-dir: its checkpoints load, and STOCK_BF16=1 is autocast.
+"""A --user-dir with the least that stock fairseq needs in order to be benchmarked.
 
-Its own --bf16 works only on TPUs.
+It lets checkpoints load under the current torch. With STOCK_BF16=1 it turns on autocast, since fairseq's own --bf16
+works only on TPUs.
 """
 
 import os

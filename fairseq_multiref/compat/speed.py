@@ -1,7 +1,5 @@
 """Settings that make an update faster. They hold for the whole process."""
 
-import ctypes
-import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -9,23 +7,10 @@ import torch
 from fairseq.optim import OPTIMIZER_REGISTRY
 from fairseq.trainer import Trainer
 
+from ..network.allocator import M_MMAP_MAX, M_MMAP_THRESHOLD, keep_freed_memory, mallopt
 from ..network.kernel_cache import limit_kernel_cache
 from ..training.optimizer import FairseqAdam
 from .patching import wrap
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
-
-
-def _mallopt(option: int, value: int) -> bool:
-    """Whether it was set. With a GPU, the tensors are elsewhere."""
-    applies = platform.libc_ver()[0] == "glibc" and not torch.cuda.is_available()
-    return applies and bool(ctypes.CDLL(None).mallopt(option, value))
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel, and the next one then faults in page by page."""
-    _mallopt(_M_MMAP_MAX, 0)
-    _mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def _limit_fragmentation(original: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
@@ -34,14 +19,14 @@ def _limit_fragmentation(original: Callable[..., Any], *args: Any, **kwargs: Any
     The logits seldom fit into a free fragment, so they are mapped apart rather than added to the heap.
     """
     limit_kernel_cache(64)
-    if _mallopt(_M_MMAP_THRESHOLD, 2**28):
-        _mallopt(_M_MMAP_MAX, 2**16)
+    if mallopt(M_MMAP_THRESHOLD, 2**28):
+        mallopt(M_MMAP_MAX, 2**16)
     original(*args, **kwargs)
 
 
 def install() -> None:
     OPTIMIZER_REGISTRY["adam"] = FairseqAdam  # a second name for fused_adam, which has the same options and state
     wrap(Trainer, "__init__", _limit_fragmentation)
-    _keep_freed_memory()
+    keep_freed_memory()
     # On recent GPUs torch prefers cuDNN's attention, which compiles anew for each shape of batch.
     torch.backends.cuda.enable_cudnn_sdp(False)

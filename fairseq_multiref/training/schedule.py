@@ -75,9 +75,3 @@ class LinearOverEpochs(FairseqLRScheduler):
             factor = max(0, 1 - (num_updates - warmup) / max(1, self.total_updates - warmup))
         self.optimizer.set_lr(self.cfg.lr[0] * factor)
         return self.optimizer.get_lr()
-
-
-def install() -> None:
-    from ..compat.schedule import install
-
-    install()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...corpus.formats.cells import skip_titles, split_rows
@@ -17,55 +17,86 @@ from .picks import Pick
 
 SHEET, KEY = "sheet.csv", "key.json"
 OUTCOMES = ["only_mld", "only_minl", "both", "neither"]
-_ITEM, _VERDICT = "item", "good: A B both or neither"
+_ITEM_COLUMN = "item"
+_VERDICT_COLUMN = "good"
+_VERDICT_HEADING = f"{_VERDICT_COLUMN}: A B both or neither"
 
 
 def write_blind_sheet(picks: Sequence[Pick], size: int, seed: int, folder: Path) -> int:
-    """Gives the number of rows. An item's name is a hash of what it shows, so no other sheet's key can misread it."""
-    rng, differing = random.Random(seed), [pick for pick in picks if pick.mld != pick.minl]
-    rows, key = [], {}
+    """Writes a sheet to judge, and its key, into `folder`. Returns the number of items on the sheet.
+
+    Args:
+        picks: Only those where the strategies differ are used.
+        size: The greatest number of items.
+        seed: Draws the items, and which strategy's pick is shown as A.
+        folder: An existing folder.
+    """
+    rng = random.Random(seed)
+    differing = [pick for pick in picks if pick.mld != pick.minl]
+    rows = []
+    key = {}
     for pick in rng.sample(differing, min(size, len(differing))):
-        order = rng.sample([pick.mld, pick.minl], 2)
-        texts = [pick.source, *(pick.references[at] for at in order)]
+        a, b = rng.sample([pick.mld, pick.minl], 2)
+        texts = [pick.source, pick.references[a], pick.references[b]]
+        # An item's name is a hash of what it shows, so that another sheet's key can't misread it.
         item = "x" + hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:11]
         rows.append([item, *texts, ""])
-        key[item] = {"id": pick.id, "mld": "AB"[order.index(pick.mld)]}
-    write_sheet(folder / SHEET, [_ITEM, "source", "A", "B", _VERDICT], rows)
+        key[item] = {"id": pick.id, "mld": "A" if a == pick.mld else "B"}
+    write_sheet(folder / SHEET, [_ITEM_COLUMN, "source", "A", "B", _VERDICT_HEADING], rows)
     write_text(folder / KEY, json.dumps(key, ensure_ascii=False, indent=1))
     return len(rows)
 
 
 def _read_key(path: Path) -> dict[str, str]:
-    """The column, a or b, in which each item has MLD's pick."""
+    """For each item, the column that has MLD's pick: "a" or "b"."""
     key = parse_json("\n".join(read_lines(path)), str(path))
+    columns = {"A": "a", "B": "b"}
     try:
-        return {item: {"A": "a", "B": "b"}[entry["mld"]] for item, entry in key.items()}
+        return {item: columns[entry["mld"]] for item, entry in key.items()}
     except (AttributeError, KeyError, TypeError):
         raise InputError(f"{path}: not a key that `multiref selections` wrote") from None
 
 
-def tally(sheet: Path, key_path: Path, encoding: str | None = None) -> dict[str, int]:
-    """Counts each outcome, and the key's items that are left `unjudged`. Rows and columns may be in any order."""
-    lines, name, key = read_lines(sheet, encoding), str(sheet), _read_key(key_path)
-    rows = split_rows(lines, name, table_separator(lines, Fields(source=_ITEM)))
-    rows = skip_titles(rows, name, lambda cells: _ITEM in map(str.lower, cells))
-    header = [cell.lower().partition(":")[0] for cell in next(rows, (0, []))[1]]
-    if not {_ITEM, "good"} <= set(header):
-        raise InputError(f"{name}: expected a header with the columns {_ITEM!r} and {_VERDICT!r}")
-    counts, seen = dict.fromkeys(OUTCOMES, 0), set()
+def _read_verdicts(sheet: Path, encoding: str | None) -> Iterator[tuple[int, str, str]]:
+    """Each row's line number, item and verdict."""
+    lines = read_lines(sheet, encoding)
+    rows = split_rows(lines, str(sheet), table_separator(lines, Fields(source=_ITEM_COLUMN)))
+    rows = skip_titles(rows, str(sheet), lambda cells: _ITEM_COLUMN in map(str.lower, cells))
+    _, headings = next(rows, (0, []))
+    columns = [heading.lower().partition(":")[0] for heading in headings]
+    if _ITEM_COLUMN not in columns or _VERDICT_COLUMN not in columns:
+        raise InputError(f"{sheet}: expected a header with the columns {_ITEM_COLUMN!r} and {_VERDICT_HEADING!r}")
     for number, cells in rows:
-        row = dict(zip(header, cells, strict=False))
-        item, verdict = row.get(_ITEM, ""), row.get("good", "").lower()
-        if item not in key or item in seen:
-            cause = "occurs twice" if item in seen else f"is not in {key_path}; is that this sheet's key?"
-            raise InputError(f"{name}:{number}: the item {item[:40]!r} {cause}")
+        row = dict(zip(columns, cells, strict=False))
+        yield number, row.get(_ITEM_COLUMN, ""), row.get(_VERDICT_COLUMN, "")
+
+
+def tally(sheet: Path, key_path: Path, encoding: str | None = None) -> dict[str, int]:
+    """Counts each of `OUTCOMES` on a judged sheet, and the items that are left "unjudged".
+
+    The sheet's rows and columns may be in any order. Its `encoding` is recognised unless it is given.
+    """
+    mld_column = _read_key(key_path)
+    counts = dict.fromkeys(OUTCOMES, 0)
+    seen = set()
+    for number, item, written in _read_verdicts(sheet, encoding):
+        if item in seen:
+            raise InputError(f"{sheet}:{number}: the item {item[:40]!r} occurs twice")
+        if item not in mld_column:
+            raise InputError(
+                f"{sheet}:{number}: the item {item[:40]!r} is not in {key_path}; is that this sheet's key?"
+            )
         seen.add(item)
-        if verdict in ("a", "b"):
-            counts["only_mld" if verdict == key[item] else "only_minl"] += 1
+        verdict = written.lower()
+        if verdict == mld_column[item]:
+            counts["only_mld"] += 1
+        elif verdict in ("a", "b"):
+            counts["only_minl"] += 1
         elif verdict in ("both", "neither"):
             counts[verdict] += 1
         elif verdict:
-            raise InputError(f"{name}:{number}: expected A, B, both or neither, found {row['good'][:40]!r}")
-    if not any(counts.values()):
-        raise InputError(f"{name}: no row is judged; fill the column {_VERDICT!r}")
-    return counts | {"unjudged": len(key) - sum(counts.values())}
+            raise InputError(f"{sheet}:{number}: expected A, B, both or neither, found {written[:40]!r}")
+    judged = sum(counts.values())
+    if judged == 0:
+        raise InputError(f"{sheet}: no row is judged; fill the column {_VERDICT_HEADING!r}")
+    return counts | {"unjudged": len(mld_column) - judged}
