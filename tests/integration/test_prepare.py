@@ -18,6 +18,13 @@ def test_tuning_in_stages(toy, toy_model, tmp_path):
     assert "80 pairs give 20 sources" in result.out
 
 
+@pytest.mark.parametrize(("language", "kept"), [("auto", 2), ("zh", 1)])
+def test_the_language_decides_whether_lengths_are_in_words_or_characters(tmp_path, language, kept):
+    corpus = write_jsonl(tmp_path / "corpus", [("a b", ["a c"]), ("several long words", ["several longer words"])])
+    flags = ["--characters", "--max-length", 5, "--language", language]
+    assert f"train: {kept} records" in prepare("--train", corpus, *flags, "--out", tmp_path / "bin").err
+
+
 def test_nothing_is_overwritten_unasked_or_half_written(tmp_path):
     out = tmp_path / "bin"
     prepare("--train", SAMPLE, "--characters", "--out", out)

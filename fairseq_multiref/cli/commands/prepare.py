@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--edit-levels", type=int, metavar="N", help="mark each training pair with one of N levels of edit rate"
     )
+    options.add_language(parser)
     options.add_reading(parser)
     add_cleaning(parser, f"Of --train alone. What is removed is saved as DIR/{_REMOVED}.")
 
@@ -89,11 +90,12 @@ def _make_vocabulary(args: argparse.Namespace, texts: Iterable[str], folder: Pat
     return Vocabulary.of(SentencePiece.train(texts, args.sentencepiece))
 
 
-def _report_leakage(splits: dict[str, list[Record]]) -> None:
+def _report_leakage(splits: dict[str, list[Record]], chinese: bool) -> None:
     from ...corpus.leakage import count_leaked
 
     held_out = {split: records for split, records in splits.items() if split != "train"}
-    for split, leaked in zip(held_out, count_leaked(splits["train"], list(held_out.values())), strict=True):
+    counts = count_leaked(splits["train"], list(held_out.values()), chinese)
+    for split, leaked in zip(held_out, counts, strict=True):
         size = len(held_out[split])
         message = f"leakage: {leaked:,} of {size:,} {split} sources ({leaked / size:.1%}) leak into training"
         if leaked:
@@ -104,12 +106,13 @@ def _report_leakage(splits: dict[str, list[Record]]) -> None:
 def run(args: argparse.Namespace) -> None:
     _check_options(args)
     splits = _read_splits(args)
+    chinese = options.is_chinese_corpus(args, splits.get("train", []))  # only the training set's language matters
     steps: list[Step] = []
     if asks_for_cleaning(args):
-        splits["train"], steps = cleaned(splits["train"], args)
+        splits["train"], steps = cleaned(splits["train"], args, chinese)
     levels = None
     if args.edit_levels is not None:
-        levels = Levels.of(splits["train"], args.edit_levels, splits.get("valid", ()))
+        levels = Levels.of(splits["train"], args.edit_levels, splits.get("valid", ()), chinese=chinese)
 
     from ...training.data.prepare import OWN_FILES, training_texts, write_data_bin  # imports fairseq, which is slow
 
@@ -123,6 +126,6 @@ def run(args: argparse.Namespace) -> None:
     if steps:
         print_steps(steps, splits["train"])
     if args.train and len(splits) > 1 and not args.no_leakage_report:
-        _report_leakage(splits)
+        _report_leakage(splits, chinese)
     if vocabulary.levels and args.train:
         print_table(vocabulary.levels.table(splits["train"]))
