@@ -45,5 +45,5 @@ def settings(args: argparse.Namespace) -> Settings:
 def make_scorer(args: argparse.Namespace) -> Scorer:
     """Reads the gold that the options of `add_gold` name."""
     chosen = settings(args)
-    gold = read_gold(args.gold, args.source, args.format, args.encoding, options.fields(args))
+    gold = read_gold(args.gold, args.source, args.format, args.encoding, options.fields(args), args.language)
     return Scorer(gold, chosen, name=", ".join(args.gold), language=args.language)

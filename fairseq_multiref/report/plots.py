@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from ..corpus import read_corpus
 from ..corpus.statistics import describe, plot_histograms
 from ..scoring import EditScore
+from ..text.language import is_chinese
 from .runs import Experiment, display_name
 from .training_log import Split
 
@@ -86,8 +87,13 @@ def precision_and_recall(by_level: Sequence[EditScore]) -> bytes:
 
 def edit_rates(experiment: Experiment) -> bytes:
     """The histograms of `multiref stats`, for the training corpora and the sets."""
-    corpora = {name: read_corpus(path) for name, path in experiment.manifest.corpora.items()}
-    corpora |= {name: list(scorer.metric.gold) for name, scorer in experiment.scorers.items()}
+    corpora = {}
+    for name, path in experiment.manifest.corpora.items():
+        records = read_corpus(path)
+        chinese = is_chinese((record.source for record in records), experiment.manifest.language)
+        corpora[name] = describe(records, chinese)
+    for name, scorer in experiment.scorers.items():
+        corpora[name] = describe(scorer.metric.gold, scorer.chinese)
     with tempfile.TemporaryDirectory() as scratch:
-        plot_histograms({name: describe(records) for name, records in corpora.items()}, Path(scratch, "rates.svg"))
+        plot_histograms(corpora, Path(scratch, "rates.svg"))
         return Path(scratch, "rates.svg").read_bytes()

@@ -107,7 +107,12 @@ def _from_records(records: list[Record], name: str, format: str) -> Hypotheses:
 
 
 def read_hypotheses(
-    path: str | Path, expected: int, format: str | None = None, encoding: str | None = None, field: str | None = None
+    path: str | Path,
+    expected: int,
+    format: str | None = None,
+    encoding: str | None = None,
+    field: str | None = None,
+    language: str = "auto",
 ) -> Hypotheses:
     """Reads a system's output. Raises InputError if the file can't be read, or it is unclear which text is the output.
 
@@ -117,6 +122,7 @@ def read_hypotheses(
         format: one of `FORMATS`. By default it is recognised.
         encoding: by default it is detected.
         field: the JSON key or the column that holds the hypotheses. By default it is found by its name.
+        language: "zh", "en" or "auto", as for `read_gold`.
     """
     lines, name = read_lines(path, encoding), str(path)
     if not format:
@@ -132,5 +138,5 @@ def read_hypotheses(
     field = field or output_field(values, name)
     if field and field not in CHAT_KEYS and format in ("json", "jsonl") and not has_source_field(values):
         return _from_field(values, field, name)
-    records = read_records(lines, name, format, Fields(references=[field] if field else []))
+    records = read_records(lines, name, format, Fields(references=[field] if field else []), language)
     return _from_records(records, name, format)

@@ -129,7 +129,7 @@ class SpanMetric(Metric):
         if mode == "token-detection":
             is_insertion = edit.start == edit.end  # it counts as the token on its right
             for position in [edit.start] if is_insertion else range(edit.start, edit.end):
-                yield position, edit._replace(start=position, end=position + 1)
+                yield position, Annotation(position, position + 1, edit.type, edit.correction, edit.annotator)
         elif mode == "span-detection":
             yield (edit.start, edit.end), edit
         elif edit.type != "UNK":  # UNK marks an error that the annotator didn't correct

@@ -16,6 +16,7 @@ def make_folder(path):
     folder.add_log("two_stage", 1, loss=1, avg_loss=3, min_loss=1)
     folder.add_system("levels", outputs(gold, range(30)))
     folder.add_two_levels("levels", 1, outputs(gold, range(30)), outputs(gold, range(60)))
+    folder.note("corpus", "training", "sets/main/dev/bin/test.records.jsonl")
     folder.write("check/output", [json.dumps([{}, *({"sources_before": 40, "leaked": count} for count in (10, 0))])])
     folder.note("leakage", "check", "main", "dev", "blind")
     return folder

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.readers import read_records
+from fairseq_multiref.errors import InputError
 from fairseq_multiref.scoring import Scorer, read_gold
 
 
@@ -112,3 +113,13 @@ def test_the_signature_covers_the_edits_and_the_version(metric):
     signatures = {Scorer(gold, metric).signature for gold in golds}
     assert len(signatures) == len(golds)
     assert all(signature.endswith(f"|version:{version('fairseq-multiref')}") for signature in signatures)
+
+
+def test_the_named_language_overrides_the_script(tmp_path, cherrant_tables):
+    (tmp_path / "gold").write_text("\n".join(["S a b c 的 d", edit(3, 4, "地")]), encoding="utf-8")
+    with pytest.raises(InputError, match="give --language zh"):
+        Scorer(read_gold([tmp_path / "gold"]), "cherrant")
+    gold = read_gold([tmp_path / "gold"], language="zh")
+    score = Scorer(gold, "cherrant", language="zh").score(["abc地d"])
+    assert (gold[0].source, score.f, score.edit_rate) == ("abc的d", 1, 0.2)
+    assert score.values == {"tp": 1, "fp": 0, "fn": 0, "precision": 1, "recall": 1, "f": 1, "edit_rate": 0.2}

@@ -130,9 +130,12 @@ def run(args: argparse.Namespace) -> None:
     if not args.hyp:
         return
 
+    language = "zh" if scorer.chinese else "en"
     scores = []
     for name in args.hyp:
-        hypotheses = read_hypotheses(name, len(scorer.sources), args.hyp_format, args.encoding, args.hyp_field)
+        hypotheses = read_hypotheses(
+            name, len(scorer.sources), args.hyp_format, args.encoding, args.hyp_field, language
+        )
         scores.append(scorer.score(hypotheses))
     if args.write_m2:
         assert isinstance(scores[0], EditScore)
