@@ -25,10 +25,12 @@ ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), ("guided", "bf16"), 
 
 
 def outputs(done: Run) -> dict[str, str]:
+    """The H- lines of a run, by id."""
     return dict(re.findall(r"^H-(\d+)\t\S+\t(.*)$", done.output, re.MULTILINE))
 
 
 def rate(done: Run) -> float:
+    """The sentences a second that a run reports."""
     return float(re.search(r"\(([\d.]+) sentences/s", done.output)[1])
 
 
@@ -40,39 +42,23 @@ def as_stock(checkpoint: Path, copy: Path) -> None:
 
 
 def command(system: str, precision: str, bins: Bins, checkpoint: Path, converted: Path, alone: bool) -> list[object]:
+    """The command line of one system. `converted` is the model for CTranslate2, and with .pt for stock fairseq.
+
+    With `alone`, each sentence is a batch by itself.
+    """
     if system.startswith("CTranslate2"):
-        return [
-            *CTRANSLATE2,
-            "decode",
-            converted,
-            bins.sources,
-            1 if "greedy" in system else 12,
-            1 if alone else BATCH_TOKENS,
-        ]
-    flags = [
-        "--path",
-        converted.with_suffix(".pt") if system == "stock" else checkpoint,
-        "--beam",
-        12,
-        "--num-workers",
-        0,
-    ]
+        beam, batch_tokens = 1 if "greedy" in system else 12, 1 if alone else BATCH_TOKENS
+        return [*CTRANSLATE2, "decode", converted, bins.sources, beam, batch_tokens]
+    flags: list[object] = ["--beam", 12, "--num-workers", 0]
     flags += ["--batch-size", 1] if alone else ["--max-tokens", BATCH_TOKENS]
-    if system == "stock":  # with the forced <s> and the length limit that the plugin has by default
-        return [
-            *bins.stock("fairseq-generate", precision),
-            *flags,
-            *["--prefix-size", "1", "--max-len-a", "2", "--max-len-b", "20"],
-        ]
-    return [
-        *bins.ours("fairseq-generate"),
-        *flags,
-        "--search",
-        "guided",
-        "--precision",
-        precision,
-        *["--cpu"] * (precision == "int8"),
-    ]
+    if system == "stock":
+        flags += ["--prefix-size", 1, "--max-len-a", 2, "--max-len-b", 20]  # the plugin's forced <s> and length limit
+        return [*bins.stock("fairseq-generate", precision), "--path", converted.with_suffix(".pt"), *flags]
+    flags += ["--search", "guided", "--precision", precision]
+    flags += ["--split-sentences", "never"]  # the other systems decode whole lines too
+    if precision == "int8":
+        flags.append("--cpu")
+    return [*bins.ours("fairseq-generate"), "--path", checkpoint, *flags]
 
 
 def run(args: Namespace, scratch: Path) -> None:

@@ -9,14 +9,16 @@ from pathlib import Path
 import torch
 from common import BIN, PLUGIN, PRECISIONS, measure, publish
 from fairseq.data.data_utils import batch_by_size, collate_tokens
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
 from fairseq_multiref.corpus import read_corpus
-from fairseq_multiref.corpus.sentences import split_sentences
-from fairseq_multiref.decoding.generator import GuidedGenerator, Options
+from fairseq_multiref.decoding.generator import GuidedGenerator, SearchOptions
+from fairseq_multiref.network.allocator import keep_freed_memory
+from fairseq_multiref.network.loading import load_model
 from fairseq_multiref.network.precision import product_dtype
 from fairseq_multiref.network.pretrained.architecture import bart_settings
-from fairseq_multiref.network.pretrained.loading import load_model
 from fairseq_multiref.network.vocabulary import Vocabulary
+from fairseq_multiref.text.sentences import split_sentences
 from fairseq_multiref.training.data.pairs import Pairs
 
 TRAINING = (
@@ -53,14 +55,16 @@ def run(args: Namespace, scratch: Path) -> None:
     rows = [
         {"Work": "training, source tokens/s", "anchored_bert": f"{_training_speed(args, scratch):,.0f}", "BART": ""}
     ]
-    task, anchored = load_model(args.anchored)
+    anchored, vocabulary, _ = load_model(args.anchored)
+    task = TranslationTask(TranslationConfig(), vocabulary.source, vocabulary.target)
     bart = task.build_model(Namespace(**bart_settings({"encoder_embed_dim": 768, "encoder_layers": 6})))
+    keep_freed_memory()  # as the commands do
     records = read_corpus(args.data / "mucgec" / "MuCGEC_test.txt")[::40]
-    sentences = [torch.tensor(task.vocabulary.ids(text)) for one in records for text in split_sentences(one.source)]
+    sentences = [torch.tensor(vocabulary.ids(text)) for record in records for text in split_sentences(record.source)]
     for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_vnni_supported() else [])]:
         row = {"Work": f"guided search in {precision}, sentences/s"}
         for name, model, forced_tokens in (("anchored_bert", anchored, 1), ("BART", bart, None)):
-            generator = GuidedGenerator([model], task.vocabulary, product_dtype(precision, model), Options(beam=12))
+            generator = GuidedGenerator([model], vocabulary, product_dtype(precision, model), SearchOptions(beam=12))
             row[name] = f"{_sentences_per_second(generator, sentences, forced_tokens):.1f}"
         rows.append(row)
     publish("encoders", rows)

@@ -23,17 +23,10 @@ def run(args: Namespace, scratch: Path) -> None:
     )
     rows, beam = [], None
     for name, flags in SEARCHES.items():
-        flags = [
-            *flags,
-            "--path",
-            args.english,
-            "--beam",
-            12,
-            "--max-tokens",
-            BATCH_TOKENS,
-            *["--cpu"] * ("int8" in name),
-        ]
-        done = measure(*bins.ours("fairseq-generate"), *flags)
+        command = [*bins.ours("fairseq-generate"), "--path", args.english, "--beam", 12, "--max-tokens", BATCH_TOKENS]
+        if "int8" in flags:
+            command.append("--cpu")
+        done = measure(*command, *flags)
         beam = beam or outputs(done)
         (scratch / name).write_text(done.output)
         score = Scorer(gold, "conll14").score(read_hypotheses(scratch / name, len(gold)))
@@ -41,7 +34,7 @@ def run(args: Namespace, scratch: Path) -> None:
             {
                 "Search": name,
                 "Same output": f"{len(outputs(done).items() & beam.items()) / len(gold):.1%}",
-                "F0.5": f"{100 * score.values['f']:.2f}",
+                "F0.5": f"{100 * score.main:.2f}",
             }
         )
     publish("quality", rows)

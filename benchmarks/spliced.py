@@ -17,13 +17,16 @@ def real_pairs(data: Path, chinese: bool = True) -> list[Record]:
     return [record for name in files for record in read_corpus(name) if record.targets]
 
 
+def _splice(first: str, second: str, cut: float) -> str:
+    """`first` up to the share `cut` of its length, and then `second` from that share of its own."""
+    return (first[: round(cut * len(first))] + second[round(cut * len(second)) :]).strip()
+
+
 def spliced(records: list[Record], count: int, seed: int) -> Iterator[tuple[str, str]]:
     """Sources with one reference each, cut near the middle."""
     rng = random.Random(seed)
     for _ in range(count):
-        (one, two), cut = rng.choices(records, k=2), rng.uniform(0.3, 0.7)
-        source, reference = (
-            start[: round(cut * len(start))] + end[round(cut * len(end)) :]
-            for start, end in ((one.source, two.source), (one.targets[0], two.targets[0]))
-        )
-        yield source.strip() or one.source, reference.strip()
+        first, second = rng.choices(records, k=2)
+        cut = rng.uniform(0.3, 0.7)
+        source = _splice(first.source, second.source, cut)
+        yield source or first.source, _splice(first.targets[0], second.targets[0], cut)

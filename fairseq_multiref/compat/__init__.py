@@ -16,6 +16,7 @@ from . import (
 
 
 def install() -> None:
+    """Apply all patches. Only `tasks` calls this, which is what fairseq imports for `--user-dir`."""
     arguments.install()
     checkpoints.install()
     commands.install()

@@ -1,10 +1,10 @@
 """Patches to how fairseq saves, loads and resumes."""
 
-import ast
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from unittest import mock
 
@@ -16,31 +16,34 @@ from fairseq.trainer import Trainer
 
 from ..errors import InputError
 from ..network.checkpoints import STOCK_TYPES, model_settings, read_checkpoint
+from ..network.settings import is_code
 from .patching import command, wrap
-
-_LITERAL = (ast.Expression, ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.BinOp, ast.UnaryOp, ast.Load)
-_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub)
 
 
 def _eval_setting(text: str) -> Any:
-    """fairseq passes settings to eval(), a checkpoint's too: fconv's layers are '[(512, 3)] * 20'."""
-    tree = ast.parse(str.strip(text), mode="eval")  # a TypeError for other types, which fairseq relies on
-    if not all(isinstance(node, _LITERAL + _ARITHMETIC) for node in ast.walk(tree)):
-        raise InputError(f"the setting {text[:60]!r} is code, not a value, and won't be run")
-    return eval(compile(tree, "<setting>", "eval"))
+    """Stands for `eval` in fairseq's modules, which pass it settings, a checkpoint's too."""
+    text = str.strip(text)  # a TypeError for other types, which fairseq relies on
+    if not is_code(text):
+        with suppress(NameError, AttributeError):
+            return eval(text, {"__builtins__": {}})
+    raise InputError(f"the setting {text[:60]!r} is code, not a value, and won't be run")
 
 
 def _load(original: Callable[..., Any], path: str, *rest: Any, **named: Any) -> Any:
-    """fairseq reads the optimizer's state even to decode, and passes on torch's advice to turn weights_only off."""
+    """Hand fairseq a checkpoint that `read_checkpoint` has loaded: memory-mapped, and refused with a clear message.
+
+    fairseq would read the optimizer's state even to decode, and pass on torch's advice to turn weights_only off.
+    """
     state = read_checkpoint(PathManager.get_local_path(path))
-    if not state.get("args") and (settings := model_settings(state)).get("_name") in ARCH_CONFIG_REGISTRY:
+    settings = model_settings(state)
+    if not state.get("args") and settings.get("_name") in ARCH_CONFIG_REGISTRY:
         state["cfg"]["model"] = Namespace(**settings)  # the inverse of _plain_state
     with mock.patch("torch.load", return_value=state):
         return original(path, *rest, **named)
 
 
 def _plain_state(original: Callable[..., Any], trainer: Trainer) -> dict[str, Any]:
-    """Without Namespace objects, a checkpoint loads under weights_only in any program."""
+    """Save the model's settings as a dict, not a Namespace, so that any program loads them under weights_only."""
     state = original(trainer)
     if isinstance(state["cfg"]["model"], Namespace):
         state["cfg"]["model"] = vars(state["cfg"]["model"])
@@ -48,7 +51,7 @@ def _plain_state(original: Callable[..., Any], trainer: Trainer) -> dict[str, An
 
 
 def _copy_whole(original: Callable[..., Any], source: str, destination: str, overwrite: bool = False) -> Any:
-    """checkpoint_last.pt is a copy, and a kill during the copy would leave half of it."""
+    """Copy under another name, then rename. checkpoint_last.pt is a copy, and a kill would leave half of it."""
     if not PathManager.supports_rename(destination):
         return original(source, destination, overwrite)
     copied = original(source, destination + ".tmp", True)

@@ -11,7 +11,7 @@ def test_the_average_is_a_checkpoint_with_the_mean_weights(toy_model, tmp_path):
     run("multiref", "average", toy_model, tmp_path / "other.pt", "-o", tmp_path / "mean.pt")
     mean = torch.load(tmp_path / "mean.pt")
     torch.testing.assert_close(mean["model"], {name: 1.01 * weight for name, weight in weights.items()})
-    assert "last_optimizer_state" not in mean
+    assert "last_optimizer_state" not in mean and "tuned" not in mean["task_state"]
     assert load_decoder(tmp_path / "mean.pt").decode(["abxc"])[0].best.pieces[2] in "yz"
 
 

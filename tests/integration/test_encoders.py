@@ -8,9 +8,9 @@ from commands import BIN, PLUGIN, ROOT, SETTINGS, fairseq, run, torchrun, train
 
 from fairseq_multiref import Corrector
 from fairseq_multiref.errors import InputError
+from fairseq_multiref.network.loading import load_model
 from fairseq_multiref.network.pretrained.hub_tokenizer import import_bert_tokenizer
 from fairseq_multiref.network.pretrained.importing import import_pretrained
-from fairseq_multiref.network.pretrained.loading import load_model
 from fairseq_multiref.network.tree.layers import plain_linear
 
 ARCH = ["--arch", "anchored_bert"]
@@ -31,7 +31,7 @@ ENGLISH_TEXTS = ["He don't go to the well-known café, yesterday .", "He went."]
 def test_states_and_head_equal_transformers(tmp_path, hub, name, real, texts):
     folder = tmp_path / hub(name, "*.safetensors") if real else make_bert(tmp_path / "hf", name, hub)
     vocabulary = import_pretrained(str(folder), texts, tmp_path / "model.pt")
-    ours = load_model(tmp_path / "model.pt")[1]
+    ours = load_model(tmp_path / "model.pt").model
     theirs = transformers.AutoModelForMaskedLM.from_pretrained(folder).eval()
     inputs = transformers.AutoTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt")
     expected, real_tokens = theirs(**inputs, output_hidden_states=True), inputs.attention_mask.bool()

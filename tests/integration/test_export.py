@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,8 @@ from hypothesis import given
 from tokenizing import BART_KINDS, texts, tokenizer_of
 
 from fairseq_multiref.corpus.levels import Levels
+from fairseq_multiref.decoding import DecodingOptions, load_decoder
+from fairseq_multiref.errors import InputError
 from fairseq_multiref.network.pretrained.export_tokenizer import export_tokenizer
 from fairseq_multiref.network.vocabulary import Vocabulary
 
@@ -72,6 +75,22 @@ def test_transformers_gives_the_same_greedy_output(exported):
     outputs = model.generate(**tokenizer(lines, padding=True, return_tensors="pt"), num_beams=1, max_length=14)
     assert [tokenizer.convert_ids_to_tokens(ids, skip_special_tokens=True) for ids in outputs] == expected
     assert all(len(pieces) == 11 for pieces in expected)
+
+
+def test_both_exports_load_for_correcting(exported, tmp_path):
+    folder, lines, expected = exported
+
+    def decoded(model):
+        decoder = load_decoder(model, DecodingOptions(beam=1, max_len_a=0, max_len_b=12))
+        return [result.best.pieces for result in decoder.decode(lines)]
+
+    assert decoded(folder / "hf") == decoded(f"{folder / 'hf'}:{folder / 'slim'}") == expected
+    bare = shutil.copytree(folder / "hf", tmp_path / "hf", ignore=shutil.ignore_patterns("multiref_model.json"))
+    if lines is LINES["english"]:
+        assert decoded(bare) == expected
+    else:  # it would otherwise decode without its level's token
+        with pytest.raises(InputError, match="export it again"):
+            decoded(bare)
 
 
 def test_ctranslate2_converts_both_and_agrees(exported):

@@ -15,9 +15,12 @@ from hypothesis import strategies as st
 from language_model import write_arpa
 from toy_task import TOY_TRAINING, write_jsonl
 
+from fairseq_multiref.combining.candidates import read_proposals
 from fairseq_multiref.corpus.levels import Levels, find_cutoffs
+from fairseq_multiref.decoding import DecodingOptions, load_decoder
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.network.checkpoints import read_checkpoint
+from fairseq_multiref.network.tuned import TunedSettings, write_tuned
 from fairseq_multiref.network.vocabulary import Vocabulary
 
 MENDED = {"甲": "一", "乙": "二", "丙": "三"}
@@ -132,10 +135,12 @@ def test_a_typed_token_is_text_with_each_tokenizer(english, hub, tmp_path):
         assert not set(vocabulary.ids("<edit_level_1> <edit_level_3>")) & set(vocabulary.level_ids)
 
 
-@pytest.mark.parametrize("search", ["--beam 3", "--search guided"])
-def test_a_model_obeys_its_tokens(data, model, search):
+@pytest.mark.parametrize("search", ["beam", "guided"])
+def test_a_model_obeys_its_tokens(model, search):
+    decoder = load_decoder(model, DecodingOptions(beam=3, search=search))
     for level in (1, 2, 3):
-        assert generate(data, model, *search.split(), "--edit-level", level).lines("D") == [mend(s, level) for s in DEV]
+        lines = decoder.with_options(edit_level=level).decode_lines(DEV)
+        assert [line.text for line in lines] == [mend(source, level) for source in DEV]
 
 
 def test_the_default_level_is_that_of_the_dev_sets_median(data, model):
@@ -209,18 +214,55 @@ def test_a_file_that_is_no_language_model_is_refused(data, model, kenlm):
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("options", "message"),
     [
-        ("--edit-level 4", "levels 1 to 3"),
-        ("--edit-level 0", "levels 1 to 3"),
-        ("--rerank softmax --edit-level 1", "leave --edit-level out"),
-        ("--rerank lm", "--rerank-lm"),
+        ({"edit_level": 4}, "levels 1 to 3"),
+        ({"edit_level": 0}, "levels 1 to 3"),
+        ({"rerank": "softmax", "edit_level": 1}, "leave --edit-level out"),
+        ({"rerank": "lm"}, "--rerank-lm"),
     ],
 )
-def test_wrong_options_are_refused(data, model, flags, message):
-    generate(data, model, *flags.split(), check=False).refuses(message)
+def test_wrong_options_are_refused(model, options, message):
+    with pytest.raises(InputError, match=message):
+        load_decoder(model, DecodingOptions(**options))
 
 
 def test_a_model_without_levels_refuses_them(toy, toy_model):
     generate(toy, toy_model, "--edit-level", 1, check=False).refuses("no edit levels")
-    generate(toy, toy_model, "--rerank", "softmax", check=False).refuses("needs a model with edit levels")
+    with pytest.raises(InputError, match="needs a model with edit levels"):
+        load_decoder(toy_model, DecodingOptions(rerank="softmax"))
+
+
+@pytest.mark.parametrize("search", ["guided", "beam"])
+@pytest.mark.parametrize(
+    "options", [{"edit_level": 2}, {"rerank": "softmax"}, {"rerank": "consensus", "consensus_threshold": 0.5}]
+)
+def test_choosing_from_one_decoding_equals_decoding_again_and_keeps_fixed_spans(model, search, options):
+    texts, fixed = ["甲天乙地丙人", "天甲山丙水乙"], [[(0, 1)], []]
+    decoder = load_decoder(model, DecodingOptions(search=search, all_levels=True), "cpu")
+    chosen = decoder.with_options(**options).choose(texts, decoder.decode(texts, fixed))
+    decoded = decoder.with_options(all_levels=False, **options).decode(texts, fixed)
+    for ours, expected in zip(chosen, decoded, strict=True):
+        assert ours.best.pieces == expected.best.pieces
+        assert ours.best.piece_scores == pytest.approx(expected.best.piece_scores, abs=1e-4)
+    assert [chosen[0].best.pieces[0], chosen[1].best.pieces[1]] == ["甲", "一"]
+
+
+def test_tuned_settings_are_defaults_that_options_override(data, model, tmp_path):
+    tuned = tmp_path / "tuned.pt"
+    write_tuned(model, TunedSettings(min_confidence=0.5, rerank="consensus", consensus_threshold=1), tuned)
+    assert tuned.stat().st_size < model.stat().st_size / 2
+    assert generate(data, tuned).lines("D") == DEV
+    assert generate(data, tuned, "--rerank", "none").lines("D") == [mend(source, 3) for source in DEV]
+
+    write_tuned(tuned, TunedSettings(edit_level=2), tuned)
+    assert load_decoder(tuned).tuned == TunedSettings(edit_level=2)
+    for options, level in ((DecodingOptions(), 2), (DecodingOptions(edit_level=1), 1)):
+        assert load_decoder(tuned, options).decode_lines(DEV[:1])[0].text == mend(DEV[0], level)
+
+
+def test_a_long_line_is_corrected_whole_at_every_level(data, model, tmp_path):
+    line, flags = "天甲乙丙地人" * 8, ["--path", model, "--search", "guided", "--candidates", tmp_path / "all"]
+    assert fairseq("interactive", data, *flags, stdin=f"{DEV[0]}\n{line}\n").lines("D")[1] == mend(line, 3)
+    (_, proposals), _ = read_proposals(tmp_path / "all")
+    assert [leader.text for leader in proposals.leaders] == [mend(line, level) for level in (1, 2, 3)]

@@ -45,6 +45,11 @@ def test_noise_follows_the_seed(noise):
     assert first == again != other and first != [source for source, _ in ROWS]
 
 
+def test_fairseq_generate_runs_a_reverse_model(toy, folder):
+    result = fairseq("generate", toy, "--path", folder / "checkpoint_last.pt", "-s", "tgt", "-t", "src")
+    assert result.lines("D") == result.lines("T") != result.lines("S")
+
+
 def test_a_forward_model_is_refused(toy_model, tmp_path):
     (tmp_path / "clean").write_text("abyc\n")
     result = run("multiref", "noise", toy_model, "--seed", 2, tmp_path / "clean", "-o", tmp_path / "out", check=False)

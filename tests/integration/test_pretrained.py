@@ -5,14 +5,13 @@ import torch
 import transformers
 from barts import CHINESE, make_bart
 from commands import ROOT, fairseq, run, train
-from fairseq import checkpoint_utils
 
+from fairseq_multiref.decoding import DecodingOptions, load_decoder
 from fairseq_multiref.errors import InputError
+from fairseq_multiref.network.loading import load_model
 from fairseq_multiref.network.pretrained.architecture import bart_settings, settings_to_adopt
 from fairseq_multiref.network.pretrained.hub_tokenizer import import_bart_tokenizer
 from fairseq_multiref.network.pretrained.importing import import_pretrained
-from fairseq_multiref.tasks import MultirefTask
-from fairseq_multiref.tasks.config import MultirefTaskConfig
 
 TEXTS = {
     "english": ["He go to café’s yesterday .", "He went."],
@@ -24,8 +23,7 @@ TEXTS = {
 def test_imported_models_give_transformers_logits(tmp_path, hub, variant):
     folder = hub(variant, "*.safetensors") if "/" in variant else make_bart(tmp_path / "hf", variant, hub)
     vocabulary = import_pretrained(str(folder), [], tmp_path / "model.pt")
-    task = MultirefTask(MultirefTaskConfig(), vocabulary)
-    (ours,), _ = checkpoint_utils.load_model_ensemble([str(tmp_path / "model.pt")], task=task)
+    ours = load_model(tmp_path / "model.pt").model
     theirs = transformers.BartForConditionalGeneration.from_pretrained(folder).eval()
     tokenizer = (transformers.BertTokenizer if variant in CHINESE else transformers.AutoTokenizer).from_pretrained(
         folder
@@ -33,8 +31,7 @@ def test_imported_models_give_transformers_logits(tmp_path, hub, variant):
 
     texts = TEXTS["chinese" if variant in CHINESE else "english"]
     source, target = (torch.tensor([tokenizer(text).input_ids]) for text in texts)
-    lines = ("<s> " + " ".join(vocabulary.tokenizer.encode(text)) for text in texts)
-    our_source, our_target = (task.src_dict.encode_line(line, add_if_not_exist=False).long()[None] for line in lines)
+    our_source, our_target = (torch.tensor([vocabulary.ids(text)]) for text in texts)
     rows = import_bart_tokenizer(tmp_path / folder, theirs.config, [])[1]
     with torch.no_grad():
         expected = theirs(source, labels=target).logits[..., rows]
@@ -59,6 +56,28 @@ def test_a_chinese_model_gains_missing_characters_and_runs_end_to_end(tmp_path, 
     )
     assert result.lines("S") == ["他 说 ： “ 好 。 ”"]
     train(data, tmp_path / "other", *flags, check=False).refuses("--arch transformer_tiny doesn't match", "bart_base")
+
+
+@pytest.mark.parametrize("forces_bos", [True, False])
+def test_a_hugging_face_corrector_decodes_as_in_transformers(tmp_path, hub, forces_bos):
+    folder, text = make_bart(tmp_path / "hf", "fnlp-v1", hub), TEXTS["chinese"][0]
+    theirs = transformers.BartForConditionalGeneration.from_pretrained(folder).eval()
+    tokenizer = transformers.BertTokenizer.from_pretrained(folder)
+    source = torch.tensor([tokenizer(text).input_ids])
+    theirs.generation_config.forced_bos_token_id = tokenizer.cls_token_id if forces_bos else None
+    theirs.generation_config.suppress_tokens = [int(theirs.generate(source, max_length=4)[0, 2])]
+    theirs.generation_config.save_pretrained(folder)
+    expected = tokenizer.convert_ids_to_tokens(theirs.generate(source, max_length=10)[0], skip_special_tokens=True)
+
+    (folder / "modeling.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    theirs.config.auto_map = {"AutoConfig": "modeling.Config", "AutoModelForSeq2SeqLM": "modeling.Model"}
+    theirs.config.save_pretrained(folder)
+    verbosity = transformers.logging.get_verbosity()
+    decoder = load_decoder(folder, DecodingOptions(beam=1, max_len_a=0, max_len_b=8))
+    assert decoder.decode([text])[0].best.pieces == expected and len(expected) >= 7
+    assert not (tmp_path / "ran").exists() and transformers.logging.get_verbosity() == verbosity
+    fixed = decoder.with_options(max_len_b=30).decode(["他买了书。"], fixed=[[(1, 4)]])[0].best
+    assert "买了书" in "".join(fixed.pieces) and (fixed.tokens[0] == 0) == forces_bos
 
 
 def test_a_special_token_that_the_model_lacks_is_left_out(hub):
@@ -88,5 +107,7 @@ def test_what_fairseq_cannot_hold_is_refused(tmp_path, hub):
     with pytest.raises(InputError, match=r"final_logits_bias is not zero.*decoder doesn't start"):
         import_pretrained(str(folder), [], tmp_path / "model.pt")
     transformers.GPT2Config().save_pretrained(folder)
+    with pytest.raises(InputError, match="only a BART can correct"):
+        load_decoder(folder)
     with pytest.raises(InputError, match="gpt2 model, not BART, BERT"):
         import_pretrained(str(folder), [], tmp_path / "model.pt")

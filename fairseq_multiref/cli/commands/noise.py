@@ -11,7 +11,7 @@ from ...corpus.readers import recognise
 from ...errors import InputError
 from ...files import read_lines, refuse_overwriting, write_lines
 from ...text.distance import edit_rate
-from ..options import positive
+from ..options import add_language, positive
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--out", required=True, type=Path, help="JSON Lines; each clean line is a reference")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--encoding", help="of the clean text (default: recognised)")
+    add_language(parser)
 
     rules = parser.add_argument_group("without a model")
     rules.add_argument("--rules", metavar="CLEAN_TEXT", help="English or Chinese, a sentence a line")
@@ -80,12 +81,13 @@ def _noise_by_rules(args: argparse.Namespace) -> None:
     corpora = args.like or []
     refuse_overwriting([args.rules, *corpora], [args.out])
     lines = [line for line in read_lines(args.rules, args.encoding) if line.strip()]
-    if lines and (format := recognise(lines)) in _CORPUS_FORMATS:
-        raise InputError(f"{args.rules}: a corpus ({format}), not clean text; give one correct sentence a line")
+    file_format = recognise(lines) if lines else None
+    if file_format in _CORPUS_FORMATS:
+        raise InputError(f"{args.rules}: a corpus ({file_format}), not clean text; give one correct sentence a line")
     sample = lines[:: 1 + len(lines) // SAMPLE_LINES]
-    like = [record for name in corpora for record in read_corpus(name)] if corpora else None
+    like = [record for name in corpora for record in read_corpus(name, language=args.language)] if corpora else None
     try:
-        noiser = Noiser(sample, like, args.rate, args.seed)
+        noiser = Noiser(sample, like, args.rate, args.seed, language=args.language)
     except InputError as error:
         raise InputError(f"{', '.join([args.rules, *corpora])}: {error}") from None
     changed, total_rate = 0, 0.0
@@ -94,7 +96,8 @@ def _noise_by_rules(args: argparse.Namespace) -> None:
         nonlocal changed, total_rate
         for number, line in enumerate(progress(lines, "noise", "lines"), 1):
             noisy = noiser(line)
-            changed += noisy != line
+            if noisy != line:
+                changed += 1
             total_rate += edit_rate(noisy, line, noiser.chinese)
             yield Record(str(number), noisy, (line,)).to_json()
 

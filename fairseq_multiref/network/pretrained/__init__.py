@@ -1,1 +1,1 @@
-"""Models in and out: Hugging Face BART as fairseq's stock `bart`, a checkpoint by itself, and exports."""
+"""Models in and out: importing Hugging Face models as fairseq checkpoints, and exporting ours."""

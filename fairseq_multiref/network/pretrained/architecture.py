@@ -12,9 +12,13 @@ logger = logging.getLogger(__name__)
 
 _SIDES = ("encoder", "decoder")
 _SIZES = [f"{side}_{size}" for side in _SIDES for size in ("layers", "embed_dim", "ffn_embed_dim", "attention_heads")]
-_DERIVED = ["decoder_input_dim", "decoder_output_dim", "layer_norm_eps"]  # taken without a word
-# Weights load without complaint under the wrong value of several of these.
-_FORM = [
+_DERIVED = [
+    "decoder_input_dim",
+    "decoder_output_dim",
+    "layer_norm_eps",
+]  # adopted without a warning
+# Under the wrong value of several of these, the weights would load without complaint, and the model would be useless.
+_STRUCTURE = [
     *(f"{side}_{form}" for side in _SIDES for form in ("normalize_before", "learned_pos")),
     "activation_fn",
     "no_scale_embedding",
@@ -24,6 +28,7 @@ _FORM = [
 
 
 def _defaults(arch: str, /, **given: Any) -> dict[str, Any]:
+    """The `given` settings, with the defaults of `arch` for all others."""
     args = Namespace(**given)
     ARCH_CONFIG_REGISTRY[arch](args)
     return vars(args)
@@ -45,19 +50,21 @@ def settings_to_adopt(ours: dict[str, Any], theirs: dict[str, Any], name: object
     It takes what the user left at the defaults of `--arch`. Another stock `--arch` than the checkpoint's, or an
     option that contradicts the checkpoint, is an error.
     """
-    arch, their_arch = (settings.get("arch") or settings["_name"] for settings in (ours, theirs))
+    arch = ours.get("arch") or ours["_name"]
+    their_arch = theirs.get("arch") or theirs["_name"]
     if arch not in ARCH_CONFIG_REGISTRY or their_arch not in ARCH_CONFIG_REGISTRY:
         return {}
     ours = _defaults(arch, **ours)
-    changed = _differences(ours, theirs, _SIZES + _FORM)
-    contradicted = _differences(ours, _defaults(arch), changed)
+    changed = _differences(ours, theirs, _SIZES + _STRUCTURE)
+    contradicted = _differences(ours, _defaults(arch), changed)  # the user set these, to other values
 
     def listing(keys: list[str]) -> str:
         return "".join(f"; --{key.replace('_', '-')} is {theirs[key]} there, {ours[key]} here" for key in keys)
 
     other_model = ARCH_MODEL_REGISTRY[arch] is not ARCH_MODEL_REGISTRY[their_arch]
-    other_size = set(changed) & set(_SIZES) and not _differences(_defaults(their_arch), theirs, _SIZES)
-    if other_model or (other_size and arch != their_arch):
+    other_size = any(key in _SIZES for key in changed)
+    theirs_has_stock_size = not _differences(_defaults(their_arch), theirs, _SIZES)
+    if other_model or (arch != their_arch and other_size and theirs_has_stock_size):
         raise InputError(f"--arch {arch} doesn't match {name}, which is a {their_arch}{listing(changed[:3])}")
     if contradicted:
         raise InputError(f"the model's options don't match {name}{listing(contradicted)}")

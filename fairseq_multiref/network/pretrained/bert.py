@@ -86,7 +86,10 @@ def _copy_weights(theirs: Any, ours: AnchoredBert, rows: list[int]) -> None:
         (head.layer_norm, layer_norm),
     ]
     for our_layer, their_layer in zip(encoder.layers, body.encoder.layer, strict=True):
-        pairs += [(our_layer.get_submodule(one), their_layer.get_submodule(other)) for one, other in _LAYER.items()]
+        pairs += [
+            (our_layer.get_submodule(our_name), their_layer.get_submodule(their_name))
+            for our_name, their_name in _LAYER.items()
+        ]
     for our_module, their_module in pairs:
         our_module.load_state_dict(their_module.state_dict())
     size, output = encoder.embed_tokens.num_embeddings, theirs.get_output_embeddings()
@@ -97,7 +100,7 @@ def _copy_weights(theirs: Any, ours: AnchoredBert, rows: list[int]) -> None:
 
 @torch.no_grad()
 def import_bert(name: str, folder: Path, texts: Iterable[str], path: Path) -> Vocabulary:
-    """Write the encoder `name`, whose tokenizer is in `folder`, to the checkpoint `path`."""
+    """As `import_bart`, for an encoder. The checkpoint also has a new, untrained decoder."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # the same new weights at each import
         theirs = _load(name)

@@ -66,11 +66,11 @@ def write_fairseq(loaded: LoadedModel, state: Checkpoint, folder: Path) -> None:
     vocabulary.save(folder)
 
 
-def _config(model: Any, vocabulary: Vocabulary) -> Any:
+def _bart_config(model: Any, vocabulary: Vocabulary) -> Any:
     if not isinstance(model, BARTModel):
         raise InputError("--huggingface needs a bart_base or bart_large model; --fairseq takes any")
-    cfg, activations = model.cfg, {ours: theirs for theirs, ours in ACTIVATIONS.items()}
-    sides, positions = {"encoder": cfg.encoder, "decoder": cfg.decoder}, model.max_positions()
+    cfg, positions = model.cfg, model.max_positions()
+    activations = {ours: theirs for theirs, ours in ACTIVATIONS.items()}
     faults = {
         "its layers have additions to the stock ones": not is_supported(model),
         "it normalizes before each block": cfg.encoder.normalize_before or cfg.decoder.normalize_before,
@@ -82,7 +82,7 @@ def _config(model: Any, vocabulary: Vocabulary) -> Any:
     }
     refuse_faults("transformers' BART can't hold the model", faults)
     sizes: dict[str, int] = {}
-    for name, side in sides.items():
+    for name, side in (("encoder", cfg.encoder), ("decoder", cfg.decoder)):
         sizes |= {f"{name}_layers": side.layers, f"{name}_attention_heads": side.attention_heads}
         sizes[f"{name}_ffn_dim"] = side.ffn_embed_dim
     return transformers.BartConfig(
@@ -99,7 +99,7 @@ def _config(model: Any, vocabulary: Vocabulary) -> Any:
 def write_huggingface(loaded: LoadedModel, folder: Path) -> None:
     """Write a BART into `folder` for transformers. The ids stay fairseq's, whose special ones are BartConfig's too."""
     model, vocabulary, metadata = loaded
-    config, target = _config(model, vocabulary), vocabulary.target
+    config, target = _bart_config(model, vocabulary), vocabulary.target
     weights = {f"model.{key}": value for key, value in model.state_dict().items() if not key.endswith(".version")}
     table = weights.pop("model.decoder.output_projection.weight")
     weights |= {"model.shared.weight": table, "lm_head.weight": table, "final_logits_bias": torch.zeros(1, len(table))}
@@ -107,7 +107,7 @@ def write_huggingface(loaded: LoadedModel, folder: Path) -> None:
         theirs = transformers.BartForConditionalGeneration(config)
     theirs.load_state_dict(weights, assign=True)
     theirs.tie_weights()
-    # Nothing of a summarizer's: a correction repeats its source's n-grams, and has no least length.
+    # BART's usual settings are a summarizer's. A correction repeats its source's n-grams, and has no minimum length.
     theirs.generation_config = transformers.GenerationConfig(
         bos_token_id=target.bos(),
         pad_token_id=target.pad(),

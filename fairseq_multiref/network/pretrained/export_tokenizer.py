@@ -14,21 +14,29 @@ from ...text.tokenization.huggingface import WORD_CHARACTER
 from ..vocabulary import Vocabulary
 
 
-def _trained(tokenizer: Tokenizer) -> Any:
-    """Both kinds are BPE: characters have no merges, and sentencepiece numbers its pieces in the order of theirs."""
-    ids, words = {symbol: index for index, symbol in enumerate(tokenizer.symbols)}, isinstance(tokenizer, SentencePiece)
-    halves = ((piece[:at], piece[at:]) for piece in tokenizer.symbols[len(SPECIALS) :] for at in range(1, len(piece)))
-    merges = [pair for pair in halves if all(half in ids for half in pair)]
-    backend = tokenizers.Tokenizer(models.BPE(ids, merges, unk_token=UNK, fuse_unk=words))
+def _as_bpe(tokenizer: Tokenizer) -> Any:
+    """A tokenizer that `multiref prepare` trained, as BPE.
+
+    Characters need no merges, and sentencepiece numbers its pieces in the order in which it merges them.
+    """
+    ids = {symbol: index for index, symbol in enumerate(tokenizer.symbols)}
+    merges = []
+    for piece in tokenizer.symbols[len(SPECIALS) :]:
+        halves = [(piece[:cut], piece[cut:]) for cut in range(1, len(piece))]
+        merges += [(left, right) for left, right in halves if left in ids and right in ids]
+    is_sentencepiece = isinstance(tokenizer, SentencePiece)
+    backend = tokenizers.Tokenizer(models.BPE(ids, merges, unk_token=UNK, fuse_unk=is_sentencepiece))
     steps = [normalizers.Replace(SPACE, UNKNOWN), normalizers.Replace(" ", SPACE)]
-    backend.normalizer = normalizers.Sequence(steps + [normalizers.Prepend(SPACE)] * words)
+    if is_sentencepiece:
+        steps.append(normalizers.Prepend(SPACE))
+    backend.normalizer = normalizers.Sequence(steps)
     backend.decoder = decoders.Sequence([decoders.Replace(SPACE, " "), decoders.Fuse(), decoders.Strip(" ", 1, 0)])
     return backend
 
 
 def _backend(tokenizer: Tokenizer) -> Any:
     if isinstance(tokenizer, Characters | SentencePiece):
-        return _trained(tokenizer)
+        return _as_bpe(tokenizer)
     if isinstance(tokenizer, SpacedWordPiece | Unigram):
         raise InputError("--huggingface can't hold the tokenizer of a BERT or XLM-R; --fairseq takes any")
     backend = tokenizers.Tokenizer.from_str(tokenizer.model)
@@ -40,8 +48,11 @@ def _backend(tokenizer: Tokenizer) -> Any:
     return backend
 
 
-def export_tokenizer(vocabulary: Vocabulary, longest: int) -> Any:
-    """It adds <s>, the default edit level and </s> itself. Special tokens that a user types are ordinary text."""
+def export_tokenizer(vocabulary: Vocabulary, max_length: int) -> Any:
+    """The `vocabulary` as a tokenizer of transformers, for a model that takes up to `max_length` tokens.
+
+    It adds <s>, the default edit level and </s> itself. Special tokens that a user types are ordinary text.
+    """
     assert vocabulary.tokenizer
     backend, levels = _backend(vocabulary.tokenizer), vocabulary.levels
     steps = [normalizers.Replace(Regex(INVISIBLE), ""), normalizers.NFC()]
@@ -51,7 +62,9 @@ def export_tokenizer(vocabulary: Vocabulary, longest: int) -> Any:
     backend.normalizer = normalizers.Sequence(steps)
     backend.add_special_tokens(SPECIALS + (levels.symbols if levels else []))
     bos, pad, eos, unk = SPECIALS
-    first = [bos] * vocabulary.bos + ([levels.symbols[levels.default - 1]] if levels else [])
+    first = [bos] if vocabulary.bos else []
+    if levels:
+        first.append(levels.symbols[levels.default - 1])
     backend.post_processor = processors.TemplateProcessing(
         single=[*first, "$A", eos], special_tokens=[(name, vocabulary.source.index(name)) for name in (*first, eos)]
     )
@@ -61,7 +74,7 @@ def export_tokenizer(vocabulary: Vocabulary, longest: int) -> Any:
         pad_token=pad,
         eos_token=eos,
         unk_token=unk,
-        model_max_length=longest,
+        model_max_length=max_length,
         model_input_names=["input_ids", "attention_mask"],
         split_special_tokens=True,
         clean_up_tokenization_spaces=False,
