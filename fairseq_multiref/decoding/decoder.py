@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
+from fairseq.models.lstm import LSTMModel
+
 from ..combining.candidates import Proposals
 from ..errors import InputError
 from ..network.anchored.model import AnchoredBert
@@ -175,6 +177,8 @@ class Decoder:
             FixedText(text, spans, self.vocabulary) if spans else None for text, spans in zip(texts, fixed, strict=True)
         ]
         for indices in plan_batches([len(row) for row in rows], self.options, self._searcher.device):
+            if any(isinstance(model, LSTMModel) for model in self.models):
+                indices.reverse()  # its encoder needs the longest source first
             batch = self._source_batch([rows[index] for index in indices])
             yield indices, replace(batch, fixed=[fixed_texts[index] for index in indices])
 

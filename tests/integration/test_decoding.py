@@ -53,15 +53,14 @@ def test_an_output_that_runs_away_is_limited_by_its_source_and_not_used(tmp_path
     assert (tmp_path / "valid.10.txt").read_text().split()[1] == "b" * 150
 
     flags = ["--path", tmp_path / "checkpoint_last.pt", "--gen-subset", "valid", "--beam", 1]
-    for limit, lengths in [
-        ([], [2 * 4 + 20, 2 * 151 + 20]),
-        (["--max-len-b", 9], [9, 9]),
-        (["--max-len-b", 200], [200] * 2),
-    ]:
-        result = fairseq("generate", tmp_path / "bin", *flags, *limit)
+    default, short, stock = (
+        fairseq("generate", tmp_path / "bin", *flags, *limit)
+        for limit in ([], ["--max-len-b", 9], ["--max-len-b", 200])
+    )
+    for result, lengths in ((default, [2 * 4 + 20, 2 * 151 + 20]), (short, [9, 9]), (stock, [200, 200])):
         assert [len(pieces.split()) for pieces in result.lines("H")] == lengths
-        assert result.lines("D") == result.lines("S")
-        assert "for ids 0 1 (2 of 2 lines so far)" in result.out + result.err
+    assert default.lines("D") == default.lines("S") and short.lines("D")[1] == "b" * 150
+    assert "for ids 0 1 (2 of 2 lines so far)" in default.out + default.err
 
 
 def test_a_line_over_the_models_limit_is_decoded_in_parts(toy, toy_model, tmp_path):

@@ -113,7 +113,8 @@ def test_an_ensemble_averages_its_members_probabilities(toy_model, tmp_path):
     assert abs(first - second) > 1e-3
     torch.testing.assert_close(both, (first + second) / 2)
 
-    state["task_state"]["multiref"]["source"][-1] = "?"
+    for side in ("source", "target"):
+        state["task_state"]["multiref"][side][-1] = "?"
     torch.save(state, other)
     with pytest.raises(InputError, match=r"other\.pt has another vocabulary"):
         load_decoder(f"{toy_model}:{other}")
