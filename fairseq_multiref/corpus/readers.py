@@ -10,14 +10,14 @@ from ..errors import InputError
 from ..files import read_lines, read_zipped_lines
 from .formats import plain
 from .formats.annotated import read_m2
-from .formats.cells import Lines, first_lines, has_tag, most
+from .formats.cells import Lines, at_least_half, first_lines, has_tag
 from .formats.cged import read_cged
 from .formats.fields import Fields
 from .formats.multigec import is_multigec, read_multigec, read_multigec_files
 from .formats.objects import read_json, read_json_lines
 from .formats.separators import find_separator, sample_rows
 from .formats.tables import read_table
-from .formats.tagged import is_counted, read_blocks, read_lang8
+from .formats.tagged import is_counted, read_lang8, read_st
 from .progress import progress
 from .records import Record
 
@@ -28,7 +28,7 @@ READERS: dict[str, Callable[[Lines, str, Fields], Iterator[Record]]] = {
     "tsv": partial(read_table, separators="\t"),
     "csv": partial(read_table, separators=",;|"),
     "table": partial(read_table, guessed=True),
-    "st": read_blocks,
+    "st": read_st,
     "lang8": read_lang8,
     "m2": read_m2,
     "jsonl": read_json_lines,
@@ -39,33 +39,49 @@ READERS: dict[str, Callable[[Lines, str, Fields], Iterator[Record]]] = {
     "multigec": read_multigec,
     "lines": plain.read_sources,
 }
-RECOGNISED = Fields()
+RECOGNISED = Fields()  # the user has named no field
+_JSON_LINES_RECORD = re.compile(r'\{\s*"')
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
-_JSON_LINE = re.compile(r'\s*("\w+"\s*:|[\[\]{}]+,?\s*$)')
+_INDENTED_JSON_LINE = re.compile(r'\s*("\w+"\s*:|[\[\]{}]+,?\s*$)')
+_CGED_TEXT = re.compile(r"\s*(<DOC>\s*)?<(TEXT|SENTENCE)\b")
+_M2_LINE = re.compile(r" *(S |A -?\d|T\d+(-A\d+)? )")
+
+
+def _recognise_one_column(head: Lines, name: str, fields: Fields) -> str:
+    """The format of a file in which no separator is evident."""
+    if not name.lower().endswith((".csv", ".csv.gz")):
+        return "table" if fields.source else "lines"
+    has_quotes = any(line.startswith('"') for line in head)
+    if has_quotes and all(len(cells) == 1 for cells in sample_rows(head, ",")):
+        return "csv"
+    return "table"
 
 
 def recognise(lines: Lines, name: str = "", fields: Fields = RECOGNISED) -> str:
-    """The format that most of the first lines look like, so that a stray line is reported as such."""
+    """The key in READERS of the format that the `lines` of the file `name` are in.
+
+    Most of the first lines decide, so that a stray line is reported as an error, and doesn't change the format.
+    """
     head = first_lines(lines)
     if is_multigec(head):
         return "multigec"
-    if most(re.match(r'\{\s*"', line) for line in head) and not head[0].rstrip().endswith(("{", "[", ",")):
+    if at_least_half(map(_JSON_LINES_RECORD.match, head)) and not head[0].rstrip().endswith(("{", "[", ",")):
         return "jsonl"
-    if _JSON_START.match("".join(head[:3])) or most(map(_JSON_LINE.match, head)):
+    if _JSON_START.match("".join(head[:3])) or at_least_half(map(_INDENTED_JSON_LINE.match, head)):
         return "json"
-    if any(re.match(r"\s*(<DOC>\s*)?<(TEXT|SENTENCE)\b", line) for line in head[:10]):
+    if any(map(_CGED_TEXT.match, head[:10])):
         return "cged"
-    if most(re.match(r" *(S |A -?\d|T\d+(-A\d+)? )", line) and "\t" not in line[:3] for line in head):
+    if at_least_half(_M2_LINE.match(line) and "\t" not in line[:3] for line in head):
         return "m2"
-    if not (separator := find_separator(lines, fields)):
-        if not name.lower().endswith((".csv", ".csv.gz")):
-            return "table" if fields.source else "lines"
-        quoted = any(line.startswith('"') for line in head)
-        return "csv" if quoted and all(len(row) == 1 for row in sample_rows(head, ",")) else "table"
+    separator = find_separator(lines, fields)
+    if not separator:
+        return _recognise_one_column(head, name, fields)
     rows = sample_rows(head, separator)
-    if most(map(has_tag, rows)):
+    if at_least_half(map(has_tag, rows)):
         return "st"
-    return "lang8" if most(map(is_counted, rows)) and not fields.source else "table"
+    if at_least_half(map(is_counted, rows)) and not fields.source:
+        return "lang8"
+    return "table"
 
 
 def read_records(
@@ -79,7 +95,7 @@ def read_records(
 
 
 def read_aligned(paths: Sequence[str], encoding: str | None = None) -> list[Record]:
-    """A file of sources, then files of references: MultiGEC's, which are matched by id, or else line-aligned ones."""
+    """Reads a file of sources, then files of references: MultiGEC's, matched by id, or else line-aligned ones."""
     if os.path.isfile(paths[0]) and is_multigec(read_lines(paths[0], encoding)):  # a pipe can't be read twice
         return read_multigec_files(paths, encoding)
     return plain.read_aligned(paths, encoding)

@@ -1,1 +1,4 @@
-"""The reader of each format. Each takes a file's lines, its name for messages, and the user's field options."""
+"""The reader of each format.
+
+A reader takes a file's `lines`, its `name` for messages and the `fields` that the user named, and gives records.
+"""

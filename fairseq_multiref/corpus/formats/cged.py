@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...errors import InputError
 from ..records import Record
@@ -16,35 +17,46 @@ _TAG = re.compile(r"<(/?)(TEXT|SENTENCE|CORRECTION)\b([^<>]*)>")
 _ID = re.compile(r"""\bid\s*=\s*["']([^"']*)""")
 
 
-def _elements(text: str, name: str) -> Iterator[tuple[int, re.Match[str], str]]:
-    """Each element's line, opening tag and text."""
-    tags, line, done = _TAG.finditer(text), 1, 0
+class _Unit(NamedTuple):
+    """A <TEXT> or <SENTENCE>, with the <CORRECTION>s after it."""
+
+    line_number: int
+    id: str
+    source: str
+    references: list[str]
+
+
+def _units(text: str, name: str) -> list[_Unit]:
+    units: list[_Unit] = []
+    line_number, counted_to = 1, 0
+    tags = _TAG.finditer(text)
     for opening in tags:
-        line, done = line + text.count("\n", done, opening.start()), opening.start()
+        line_number += text.count("\n", counted_to, opening.start())
+        counted_to = opening.start()
+        slash, tag, attributes = opening.groups()
         closing = next(tags, None)
-        if opening[1] or not closing or closing.group(1, 2) != ("/", opening[2]):
-            raise InputError(f"{name}:{line}: <{opening[1]}{opening[2]}> lacks its other half")
-        yield line, opening, element_text(text[opening.end() : closing.start()])
+        if slash or not closing or closing.group(1, 2) != ("/", tag):
+            raise InputError(f"{name}:{line_number}: <{slash}{tag}> lacks its other half")
+        content = element_text(text[opening.end() : closing.start()])
+        if tag != "CORRECTION":
+            own_id = _ID.search(attributes)
+            units.append(_Unit(line_number, own_id[1] if own_id else "", content, []))
+        elif units:
+            units[-1].references.append(content)
+        else:
+            raise InputError(f"{name}:{line_number}: a <CORRECTION> comes before any <TEXT>")
+    return units
 
 
 def read_cged(lines: Lines, name: str, fields: Fields) -> Iterator[Record]:
-    """Each text with the corrections that follow it. <DOC> tags are unreliable, and play no part."""
+    """Reads each text with the corrections that follow it. <DOC> tags are unreliable, and play no part."""
     if has_essays(lines):
         yield from read_essays(lines, name)
         return
-    units: list[tuple[int, str, list[str]]] = []
-    for line, tag, text in _elements("\n".join(lines), name):
-        if tag[2] != "CORRECTION":
-            key = _ID.search(tag[3])
-            units.append((line, key[1] if key else "", [text]))
-        elif units:
-            units[-1][2].append(text)
+    for number, unit in enumerate(_units("\n".join(lines), name), 1):
+        if unit.source:
+            yield Record(unit.id or str(number), unit.source, tuple(unit.references))
+        elif any(unit.references):
+            raise InputError(f"{name}:{unit.line_number}: the source is empty")
         else:
-            raise InputError(f"{name}:{line}: a <CORRECTION> comes before any <TEXT>")
-    for number, (line, own_id, (source, *references)) in enumerate(units, 1):
-        if source:
-            yield Record(own_id or str(number), source, tuple(references))
-        elif any(references):
-            raise InputError(f"{name}:{line}: the source is empty")
-        else:
-            logger.info(f"{name}:{line}: skipped a unit that holds no text")
+            logger.info(f"{name}:{unit.line_number}: skipped a unit that holds no text")

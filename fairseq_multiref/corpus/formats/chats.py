@@ -12,7 +12,7 @@ import Levenshtein
 from ...errors import InputError
 from ...text.distance import alike
 from ..records import NO_ERROR, NOT_SENTENCES
-from .cells import SAMPLE, most
+from .cells import SAMPLE_ROWS, at_least_half
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ _ROLES |= dict.fromkeys(["assistant", "gpt", "model", "bot"], "assistant")
 _INSTRUCTION_END = re.compile(r"(?:[\n：。？！]|[:.?!]\s|:(?=[^\W\d]))\s*")
 _QUOTES = tuple("\"'“”`")
 _MAX_CUTS = 50  # places that are tried as the end of an instruction
-_MIN_SHARED = 4  # so many characters are no chance, if every text starts or ends with them
+_MIN_TEMPLATE = 4  # if every text starts or ends with the same so many characters, that is no chance
 
 
 class Chat(NamedTuple):
@@ -44,7 +44,7 @@ class _Instruction(NamedTuple):
 
 
 def parse_chat(turns: Any, place: str) -> Chat:
-    """Takes OpenAI's `role` and `content`, whole or in parts, and ShareGPT's `from` and `value`."""
+    """The chat in a JSON list of turns: OpenAI's, with `role` and `content`, or ShareGPT's, with `from` and `value`."""
     texts: dict[str, list[str]] = {"system": [], "user": [], "assistant": []}
     try:
         for turn in turns:
@@ -65,41 +65,54 @@ def _shared_start(texts: Sequence[str]) -> str:
     return os.path.commonprefix(list(texts))  # noqa: RUF071 (these are not paths)
 
 
+def _shared_end(texts: Sequence[str]) -> str:
+    return _shared_start([text[::-1] for text in texts])[::-1]
+
+
 def _corrects(chat: Chat) -> bool:
+    """Whether the answer is a sentence, and not missing or an annotator's marker."""
     return chat.answer is not None and chat.answer != NO_ERROR and chat.answer not in NOT_SENTENCES
 
 
 def _own_instruction(chat: Chat) -> _Instruction:
-    """The one that leaves the text most like the answer. An instruction after the source starts a line."""
+    """The instruction whose removal leaves the prompt most like the answer. One after the source starts a line."""
     prompt, answer = chat.prompt, chat.answer or ""
-    starts = [0, *(match.end() for match in _INSTRUCTION_END.finditer(prompt))][:_MAX_CUTS]
-    start = max(starts, key=lambda at: Levenshtein.ratio(prompt[at:], answer))
-    ends = [len(prompt), *(at for at in range(len(prompt) - 1, start, -1) if prompt[at] == "\n")][:_MAX_CUTS]
-    end = max(ends, key=lambda at: Levenshtein.ratio(prompt[start:at], answer))
+    starts = [0, *(match.end() for match in _INSTRUCTION_END.finditer(prompt))]
+    start = max(starts[:_MAX_CUTS], key=lambda cut: Levenshtein.ratio(prompt[cut:], answer))
+    line_breaks = [position for position in range(start + 1, len(prompt)) if prompt[position] == "\n"]
+    ends = [len(prompt), *reversed(line_breaks)]
+    end = max(ends[:_MAX_CUTS], key=lambda cut: Levenshtein.ratio(prompt[start:cut], answer))
     return _Instruction(prompt[:start], prompt[end:])
 
 
 def _shared_instruction(prompts: Sequence[str], name: str) -> _Instruction:
-    """With no answers to go by: what all prompts start and end with."""
+    """The instruction of a file that has no answers to go by: what all its prompts start and end with."""
     before = after = ""
     if len(set(prompts)) > 1:
-        start = _shared_start(prompts)
-        before = start[: max((match.end() for match in _INSTRUCTION_END.finditer(start)), default=0)]
-        end = _shared_start([prompt[::-1] for prompt in prompts])[::-1]
-        after = end[end.index("\n") :] if "\n" in end else ""
-    if not before and not after and most(re.search("[:：\n]", prompt) for prompt in prompts):
+        start, end = _shared_start(prompts), _shared_end(prompts)
+        cuts = [match.end() for match in _INSTRUCTION_END.finditer(start)]
+        if cuts:
+            before = start[: cuts[-1]]
+        if "\n" in end:
+            after = end[end.index("\n") :]
+    if not before and not after and at_least_half(re.search("[:：\n]", prompt) for prompt in prompts):
         raise InputError(f"{name}: with no answers, instructions can't be told from sources; give the sources alone")
     return _Instruction(before, after)
 
 
 def _instructions(chats: Sequence[Chat], name: str) -> list[_Instruction]:
-    """One answer may drop its source's first words, so a rare instruction yields to a common one that fits too."""
+    """Each chat's instruction.
+
+    An answer may drop its source's first words, which then look like an instruction. So a rare instruction yields to
+    one that is common in the file and fits the prompt too, or if none is common, to a short one.
+    """
     own = [_own_instruction(chat) if _corrects(chat) else None for chat in chats]
-    counts = Counter(filter(None, own))
+    counts = Counter(instruction for instruction in own if instruction is not None)
     if not counts:
         return [_shared_instruction([chat.prompt for chat in chats], name)] * len(chats)
-    common = [instruction for instruction, count in counts.most_common() if count >= max(2, len(chats) / 100)]
-    preferred = common or sorted(counts, key=lambda instruction: len("".join(instruction)))[:100]
+    min_count = max(2, len(chats) / 100)
+    common = [instruction for instruction, count in counts.most_common() if count >= min_count]
+    preferred = common or sorted(counts, key=lambda instruction: len(instruction.before + instruction.after))[:100]
     instructions = []
     for chat, instruction in zip(chats, own, strict=True):
         if instruction not in common:
@@ -108,29 +121,37 @@ def _instructions(chats: Sequence[Chat], name: str) -> list[_Instruction]:
     return instructions
 
 
-def _check(sources: Sequence[str], answers: Sequence[str], name: str) -> None:
-    """What is left must be sentences beside their corrections, with no template around either."""
-    if answers and not most(map(alike, sources, answers)):
-        raise InputError(f"{name}: most answers are not just a correction of the user's text: {answers[0][:60]!r}")
-    if len(set(sources)) < 3:
+def _check_no_template(in_prompts: str, in_answers: str, edge: int, name: str) -> None:
+    """Raises InputError if a template is left on one side, such as "Corrected: " before every answer.
+
+    `in_prompts` and `in_answers` are what all those texts start with, if `edge` is 0, or end with, if it is -1.
+    """
+    shorter, longer = sorted([in_prompts, in_answers], key=len)
+    if not longer or (shorter and shorter[edge] == longer[edge]):  # on both sides, it is part of the text
         return
-    for step in (1, -1):  # their starts, and then their ends
-        shared = [_shared_start([text[::step] for text in texts]) for texts in (sources, answers)]
-        shorter, longer = sorted(shared, key=len)
-        one_sided = not shorter or shorter[0] != longer[0]
-        if one_sided and (len(longer) >= _MIN_SHARED or longer.startswith(_QUOTES)):
-            side = "prompt" if longer == shared[0] else "answer"
-            raise InputError(f"{name}: every {side} holds {longer[::step][:60]!r}, which is not text; remove it")
+    if len(longer) >= _MIN_TEMPLATE or longer[edge] in _QUOTES:
+        side = "prompt" if longer == in_prompts else "answer"
+        raise InputError(f"{name}: every {side} holds {longer[:60]!r}, which is not text; remove it")
+
+
+def _check_pairs(sources: Sequence[str], answers: Sequence[str], name: str) -> None:
+    """Raises InputError unless these are sentences beside their corrections, with no template around either."""
+    if answers and not at_least_half(map(alike, sources, answers)):
+        raise InputError(f"{name}: most answers are not just a correction of the user's text: {answers[0][:60]!r}")
+    if len(set(sources)) >= 3:
+        _check_no_template(_shared_start(sources), _shared_start(answers), 0, name)
+        _check_no_template(_shared_end(sources), _shared_end(answers), -1, name)
 
 
 def chat_sources(chats: Sequence[Chat], name: str) -> list[str]:
-    """Each prompt without its instruction, such as "Correct this sentence:"."""
+    """Each prompt without its instruction, such as "Correct this sentence:". `name` is the file's, for messages."""
     instructions = _instructions(chats, name)
     sources = [instruction.remove_from(chat.prompt) for chat, instruction in zip(chats, instructions, strict=True)]
-    sample = [at for at, chat in enumerate(chats) if _corrects(chat)][:SAMPLE]
-    _check([sources[at] for at in sample], [chats[at].answer or "" for at in sample], name)
-    removed = Counter(instruction for instruction in instructions if any(instruction))
+    sample = [index for index, chat in enumerate(chats) if _corrects(chat)][:SAMPLE_ROWS]
+    _check_pairs([sources[index] for index in sample], [chats[index].answer or "" for index in sample], name)
+    removed = Counter(instruction for instruction in instructions if instruction.before or instruction.after)
     if removed:
-        example = "...".join(removed.most_common(1)[0][0])
+        [(commonest, _)] = removed.most_common(1)
+        example = f"{commonest.before}...{commonest.after}"
         logger.info(f"{name}: removed an instruction such as {example[:80]!r} from {removed.total():,} prompts")
     return sources

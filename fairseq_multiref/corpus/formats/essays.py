@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...errors import InputError
+from ...text.edits import Edit, apply_edits
 from ..records import Record
 from .cells import Lines, first_lines
 
@@ -25,12 +26,6 @@ class _Element(NamedTuple):
     text: str
 
 
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    replacement: str
-
-
 def element_text(content: str) -> str:
     """What stands between an element's tags, without the file's layout and with its entities replaced."""
     content = _LINE_BREAK.sub("", content)
@@ -38,6 +33,7 @@ def element_text(content: str) -> str:
 
 
 def has_essays(lines: Lines) -> bool:
+    """Whether a file is made of <ESSAY> elements."""
     return any("<ESSAY" in line for line in first_lines(lines))
 
 
@@ -75,22 +71,22 @@ def _mistakes(essay: list[_Element]) -> list[dict[str, str]]:
     return mistakes
 
 
-def _edit(mistake: dict[str, str]) -> _Edit:
+def _edit(mistake: dict[str, str]) -> Edit:
     """Offsets count from 1 and include the end. A missing word, of type M, goes before the character at its offset."""
     start = int(mistake["start_off"]) - 1
     end = start if mistake["TYPE"].startswith("M") else int(mistake["end_off"])
-    return _Edit(start, end, "" if mistake["CORRECTION"] == "null" else mistake["CORRECTION"])
+    return Edit(start, end, "" if mistake["CORRECTION"] == "null" else mistake["CORRECTION"])
 
 
-def _corrected(paragraph: str, edits: list[_Edit]) -> tuple[str, int]:
-    """The corrected paragraph, and the number of edits applied: those that lie inside it and overlap no earlier one."""
-    pieces: list[str] = []
-    position = 0
-    for start, end, replacement in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        if position <= start <= end <= len(paragraph):
-            pieces.append(paragraph[position:start] + replacement)
-            position = end
-    return "".join(pieces) + paragraph[position:], len(pieces)
+def _applicable(edits: list[Edit], paragraph: str) -> list[Edit]:
+    """In order, the edits that lie inside the paragraph and overlap no earlier one."""
+    applicable = []
+    previous_end = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if previous_end <= edit.start <= edit.end <= len(paragraph):
+            applicable.append(edit)
+            previous_end = edit.end
+    return applicable
 
 
 def _paragraph_records(essay: list[_Element], essay_id: str) -> tuple[list[Record], int]:
@@ -104,10 +100,11 @@ def _paragraph_records(essay: list[_Element], essay_id: str) -> tuple[list[Recor
     records, applied = [], 0
     paragraphs = [element.text for element in essay if element.tag == "P"]
     for number, paragraph in enumerate(paragraphs, 1):
-        reference, count = _corrected(paragraph, edits[number])
+        applicable = _applicable(edits[number], paragraph)
+        reference = apply_edits(paragraph, applicable)
         if paragraph and reference:
             records.append(Record(f"{essay_id}-{number}", paragraph, (reference,)))
-            applied += count
+            applied += len(applicable)
     return records, applied
 
 
@@ -129,8 +126,11 @@ def read_essays(lines: Lines, name: str) -> Iterator[Record]:
     """A record for each paragraph or listed sentence. Mistakes that can't be applied are skipped, and counted."""
     total = applied = 0
     for number, essay in enumerate(_essays("\n".join(lines), name), 1):
-        read = _paragraph_records if any(element.tag == "P" for element in essay) else _sentence_records
-        records, count = read(essay, essay[0].attributes.get("id", str(number)))
+        essay_id = essay[0].attributes.get("id", str(number))
+        if any(element.tag == "P" for element in essay):
+            records, count = _paragraph_records(essay, essay_id)
+        else:
+            records, count = _sentence_records(essay, essay_id)
         yield from records
         total += sum(element.tag == "MISTAKE" for element in essay)
         applied += count

@@ -1,4 +1,14 @@
-"""FCGEC's operations, from which its references are built."""
+"""FCGEC's operations, from which its references are built.
+
+One reference is an object with any of these keys. Positions count characters from 0, in the order after the Switch.
+
+    "Switch": the sentence's positions in their new order
+    "Delete": positions
+    "Insert": [{"pos": 3, "tag": "INS_1", "label": "的"}], which puts the label after position 3
+    "Modify": [{"pos": 3, "tag": "MOD_2", "label": "的"}], which puts it in place of 2 characters from position 3
+
+A label may be a list of alternatives.
+"""
 
 import itertools
 import json
@@ -6,50 +16,68 @@ import math
 import re
 from typing import Any
 
-MOST_ALTERNATIVES = 1000
-_REPLACED = re.compile(r"MOD_(\d+)")
+from ...text.edits import Edit, apply_edits
+
+MAX_ALTERNATIVES = 1000
+_REPLACED_COUNT = re.compile(r"MOD_(\d+)")
 
 
 def _switched(sentence: str, order: list[int]) -> list[str]:
-    """An order may stop short of the sentence's end, which then stays."""
+    """The characters in this order. It may stop short of the sentence's end, which then stays as it is."""
     if sorted(order) != list(range(len(order))) or len(order) > len(sentence):
         raise ValueError("Switch is not an order of the sentence's positions")
-    return [sentence[at] for at in order] + list(sentence[len(order) :])
+    return [sentence[position] for position in order] + list(sentence[len(order) :])
 
 
-def _apply(sentence: str, operations: dict[str, Any]) -> list[str]:
-    """One sentence for each choice among the labels' alternatives."""
-    if unknown := operations.keys() - {"Switch", "Delete", "Insert", "Modify"}:
+def _references(sentence: str, operations: dict[str, Any]) -> list[str]:
+    """The sentence after one reference's operations, once for each choice among the labels' alternatives."""
+    unknown = operations.keys() - {"Switch", "Delete", "Insert", "Modify"}
+    if unknown:
         raise ValueError(f"unknown operation {min(unknown)!r}")
     characters = _switched(sentence, operations.get("Switch", []))
-    gone = list(operations.get("Delete", []))
-    added: list[tuple[int, list[str]]] = []  # the position that a label goes in front of, and its alternatives
+    deleted = list(operations.get("Delete", []))
+    inserted_before: list[int] = []
+    alternatives: list[list[str]] = []
     for kind in ("Insert", "Modify"):
         for item in operations.get(kind, []):
-            at, label = item["pos"], item["label"]
-            # The tag tells how much a Modify replaces. One that is tagged as an insertion is one.
-            replaced = _REPLACED.search(item["tag"]) if kind == "Modify" else None
-            gone += range(at, at + min(int(replaced[1]), len(sentence) + 1)) if replaced else []
-            added.append((at if replaced else at + 1, [label] if isinstance(label, str) else label))
-    if not all(0 <= at < len(sentence) for at in gone) or not all(0 <= at <= len(sentence) for at, _ in added):
+            position, label = item["pos"], item["label"]
+            replaced = _REPLACED_COUNT.search(item["tag"]) if kind == "Modify" else None
+            if replaced:
+                deleted += range(position, position + min(int(replaced[1]), len(sentence) + 1))
+                inserted_before.append(position)
+            else:  # an Insert, or a Modify that is tagged as one
+                inserted_before.append(position + 1)
+            alternatives.append([label] if isinstance(label, str) else label)
+
+    deletions_fit = all(0 <= position < len(sentence) for position in deleted)
+    insertions_fit = all(0 <= position <= len(sentence) for position in inserted_before)
+    if not (deletions_fit and insertions_fit):
         raise ValueError("a position is outside the sentence")
-    if not 0 < math.prod(len(labels) for _, labels in added) <= MOST_ALTERNATIVES:
-        raise ValueError(f"the labels must give 1 to {MOST_ALTERNATIVES:,} alternatives")
-    for at in gone:
-        characters[at] = ""
-    sentences = []
-    for choice in itertools.product(*(labels for _, labels in added)):
-        fronts = [""] * (len(sentence) + 1)
-        for (at, _), label in zip(added, choice, strict=True):
-            fronts[at] += label
-        sentences.append("".join(itertools.chain(*zip(fronts, [*characters, ""], strict=True))))
-    return sentences
+    if not 0 < math.prod(map(len, alternatives)) <= MAX_ALTERNATIVES:
+        raise ValueError(f"the labels must give 1 to {MAX_ALTERNATIVES:,} alternatives")
+
+    for position in deleted:
+        characters[position] = ""
+    kept = "".join(characters)
+    offsets = [0, *itertools.accumulate(map(len, characters))]  # of each position, in what is kept
+    references = []
+    for labels in itertools.product(*alternatives):
+        insertions = sorted(zip(inserted_before, labels, strict=True), key=lambda insertion: insertion[0])
+        edits = [Edit(offsets[position], offsets[position], label) for position, label in insertions]
+        references.append(apply_edits(kept, edits))
+    return references
 
 
 def corrections(sentence: str, operation: Any) -> list[str]:
-    """`operation` lists each reference's operations, usually as a JSON string. Raises ValueError if it is malformed."""
+    """The references of a sentence, or the sentence itself if it is correct.
+
+    `operation` is the field of that name: a list with each reference's operations, usually as a JSON string.
+    Raises ValueError if it is malformed.
+    """
+    references = []
     try:
-        references = json.loads(operation) if isinstance(operation, str) else operation
-        return [text for operations in references for text in _apply(sentence, operations)] or [sentence]
+        for operations in json.loads(operation) if isinstance(operation, str) else operation:
+            references += _references(sentence, operations)
     except (AttributeError, KeyError, TypeError, json.JSONDecodeError):
         raise ValueError("the operation is not in FCGEC's form") from None
+    return references or [sentence]

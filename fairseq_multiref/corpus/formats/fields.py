@@ -22,7 +22,7 @@ ADVICE = "give --source-field and --reference-field, as names or column numbers"
 
 @dataclass(frozen=True)
 class Fields:
-    """The user's choice: keys or column names, or column numbers from 1. What is left out is recognised."""
+    """The fields that the user named: JSON keys, column names, or column numbers from 1. The others are recognised."""
 
     source: str | None = None
     references: Sequence[str] = ()
@@ -31,7 +31,7 @@ class Fields:
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions, from 0."""
+    """Where the fields are: indices into a row's cells, or into an object's values."""
 
     source: int
     references: Sequence[int]
@@ -46,6 +46,7 @@ def known_names(cells: Sequence[str], fields: Fields) -> set[str]:
 
 
 def _position(field: str, names: Sequence[str], place: str) -> int:
+    """The index of the column that the user means by `field`, which is a name or a number."""
     if field in names:
         return names.index(field)
     if re.fullmatch(r"[1-9]\d{0,3}", field) and int(field) <= len(names):
@@ -54,28 +55,53 @@ def _position(field: str, names: Sequence[str], place: str) -> int:
     raise InputError(f"{place}: no field {field!r} among {known[:200]}")
 
 
-def choose(names: Sequence[str], given: Fields, place: str, source: int | None = None) -> Columns:
-    """`source` is its position if no name tells. Names that could mean two things are refused."""
+def _source_by_name(names: Sequence[str], references: Sequence[int], place: str) -> int | None:
+    found = [index for index, name in enumerate(names) if SOURCE_NAME.fullmatch(name) and index not in references]
+    if len(found) > 1:
+        raise InputError(f"{place}: the source could be {names[found[0]]!r} or {names[found[1]]!r}; {ADVICE}")
+    return found[0] if found else None
+
+
+def _references_by_name(names: Sequence[str], source: int, place: str) -> list[int]:
+    """The names must share a stem, as `ref1` and `ref2` do. `target` beside `prediction` is refused."""
+    references = []
+    name_with_stem: dict[str, str] = {}
+    for index, name in enumerate(names):
+        match = REFERENCE_NAME.fullmatch(name)
+        if match and index != source:
+            references.append(index)
+            name_with_stem[match[1].lower()] = name
+    if len(name_with_stem) > 1:
+        first, second, *_ = name_with_stem.values()
+        raise InputError(f"{place}: the references could be {first!r} or {second!r}; give --reference-field")
+    return references
+
+
+def _id_by_name(names: Sequence[str]) -> int | None:
+    if "id" in names:
+        return names.index("id")
+    return next((index for index, name in enumerate(names) if ID_NAME.fullmatch(name)), None)
+
+
+def columns_by_name(names: Sequence[str], given: Fields, place: str, default_source: int | None = None) -> Columns:
+    """Finds the fields among the columns' or keys' `names`: as the user has `given` them, or by their usual names.
+
+    `default_source` is the source's index if no name tells. Names that could mean two things raise an InputError, which
+    starts with `place`.
+    """
     references = [_position(field, names, place) for field in given.references]
+    source: int | None
     if given.source:
         source = _position(given.source, names, place)
-    elif {"source", "references"} <= set(names):
+    elif "source" in names and "references" in names:  # our own JSON Lines, whatever other keys it has
         source = names.index("source")
         references = references or [names.index("references")]
     else:
-        found = [at for at, name in enumerate(names) if SOURCE_NAME.fullmatch(name) and at not in references]
-        if len(found) > 1:
-            raise InputError(f"{place}: the source could be {names[found[0]]!r} or {names[found[1]]!r}; {ADVICE}")
-        source = found[0] if found else source
+        source = _source_by_name(names, references, place)
+    if source is None:
+        source = default_source
     if source is None:
         raise InputError(f'{place}: expected a field such as "source" among {", ".join(names)[:200]}; {ADVICE}')
-    if not references:
-        named = {at: REFERENCE_NAME.fullmatch(name) for at, name in enumerate(names) if at != source}
-        kinds = list({match[1].lower(): match[0] for match in named.values() if match}.values())
-        if len(kinds) > 1:
-            raise InputError(f"{place}: the references could be {kinds[0]!r} or {kinds[1]!r}; give --reference-field")
-        references = [at for at, match in named.items() if match]
-    if given.id:
-        return Columns(source, references, _position(given.id, names, place))
-    ids = [at for at, name in enumerate(names) if ID_NAME.fullmatch(name)]
-    return Columns(source, references, names.index("id") if "id" in names else next(iter(ids), None))
+    references = references or _references_by_name(names, source, place)
+    id_column = _position(given.id, names, place) if given.id else _id_by_name(names)
+    return Columns(source, references, id_column)

@@ -3,7 +3,18 @@
 import csv
 from contextlib import suppress
 
-from .cells import MOST_TITLE_ROWS, SENTENCE_END, Lines, first_lines, has_id, has_tag, is_header, is_pair, most, trimmed
+from .cells import (
+    MAX_TITLE_ROWS,
+    Lines,
+    at_least_half,
+    ends_sentence,
+    first_lines,
+    has_id,
+    has_tag,
+    is_header,
+    is_pair,
+    trimmed,
+)
 from .fields import Fields, known_names
 
 SEPARATORS = "\t,;|"
@@ -15,36 +26,48 @@ def sample_rows(head: Lines, separator: str) -> list[list[str]]:
     with suppress(csv.Error):  # a line may be longer than any cell
         for line in head:
             rows += map(trimmed, csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return list(filter(None, rows))
+    return [cells for cells in rows if cells]
 
 
-def _shows_header(head: Lines, separator: str, fields: Fields) -> bool:
-    """One name is not enough: a sentence may start with "Wrong, " or "No, " too."""
-    rows = sample_rows(head[: MOST_TITLE_ROWS + 1], separator)
-    return any(is_header(row, fields) and len(known_names(row, fields)) > 1 for row in rows)
+def _gives_header(head: Lines, separator: str, fields: Fields) -> bool:
+    """Whether splitting gives a header. One name is not enough: a sentence may start with "Wrong, " or "No, " too."""
+    rows = sample_rows(head[: MAX_TITLE_ROWS + 1], separator)
+    return any(is_header(cells, fields) and len(known_names(cells, fields)) > 1 for cells in rows)
 
 
-def _shows_records(head: Lines, separator: str) -> bool:
+def _gives_records(head: Lines, separator: str) -> bool:
     """Whether splitting gives rows with ids or tags, or sentences beside their corrections."""
     rows = sample_rows(head, separator)
-    if most(line.partition(separator)[2].startswith(" ") for line in head):  # as in prose: ask for more
-        ends = SENTENCE_END.search
-        return len(rows) > 2 and most(has_id(row) or has_tag(row) or (is_pair(row) and ends(row[0])) for row in rows)
-    return most(has_id(row) or (has_tag(row) and len(row) > 1) or is_pair(row) for row in rows)
+    # In prose, a space follows a comma. Such a file must give more evidence: three rows, and whole sentences.
+    spaced_like_prose = at_least_half(line.partition(separator)[2].startswith(" ") for line in head)
+    if spaced_like_prose:
+        return len(rows) > 2 and at_least_half(
+            has_id(cells) or has_tag(cells) or (is_pair(cells) and ends_sentence(cells[0])) for cells in rows
+        )
+    return at_least_half(has_id(cells) or (has_tag(cells) and len(cells) > 1) or is_pair(cells) for cells in rows)
 
 
 def find_separator(lines: Lines, fields: Fields) -> str | None:
-    """None for plain lines."""
+    """The one of SEPARATORS that makes a table of the lines, or None if they are plain sentences."""
     head = first_lines(lines)
-    if most("\t" in line.rstrip() for line in head):
+    if at_least_half("\t" in line.rstrip() for line in head):
         return "\t"
-    named = (mark for mark in SEPARATORS if _shows_header(head, mark, fields))
-    return next(named, None) or next((mark for mark in SEPARATORS if _shows_records(head, mark)), None)
+    for separator in SEPARATORS:
+        if _gives_header(head, separator, fields):
+            return separator
+    for separator in SEPARATORS:
+        if _gives_records(head, separator):
+            return separator
+    return None
 
 
-def table_separator(lines: Lines, fields: Fields, among: str = SEPARATORS) -> str:
-    """For a file that is known to be a table."""
-    head, found = first_lines(lines), find_separator(lines, fields)
-    if found and found in among:
+def table_separator(lines: Lines, fields: Fields, allowed: str = SEPARATORS) -> str:
+    """The likeliest of the `allowed` separators, for a file that is known to be a table."""
+    found = find_separator(lines, fields)
+    if found and found in allowed:
         return found
-    return next((mark for mark in among if most(len(row) > 1 for row in sample_rows(head, mark))), among[0])
+    head = first_lines(lines)
+    for separator in allowed:
+        if at_least_half(len(cells) > 1 for cells in sample_rows(head, separator)):
+            return separator
+    return allowed[0]

@@ -7,19 +7,19 @@ from itertools import pairwise
 from ...errors import InputError
 from ..records import Record
 from .cells import (
-    MOST_TITLE_ROWS,
-    SAMPLE,
-    SENTENCE_END,
+    MAX_TITLE_ROWS,
+    SAMPLE_ROWS,
     Lines,
     Row,
+    at_least_half,
+    ends_sentence,
     has_id,
     is_header,
     is_pair,
-    like_data,
-    most,
+    looks_like_data,
     skip_titles,
     split_rows,
-    unexpected,
+    unexpected_row,
 )
 from .columns import find_columns
 from .fields import ADVICE, REFERENCE_NAME, Fields
@@ -27,52 +27,81 @@ from .separators import SEPARATORS, table_separator
 from .values import references_in
 
 
-def _header_and_body(rows: list[Row], name: str, fields: Fields, ids: bool) -> tuple[Row | None, list[Row]]:
-    """Titles go, and so do the header's repeats, which joining files leaves."""
-    width = 2 if most(len(cells) > 1 for _, cells in rows[:SAMPLE]) else 1
-    for _, cells in rows[: MOST_TITLE_ROWS + 1]:
-        if is_header(cells, fields) and len(cells) >= width:
-            header, *body = skip_titles(iter(rows), name, cells.__eq__)
-            return header, [row for row in body if row[1] != cells]
-        if like_data(cells):
+def _rows_have_ids(rows: list[Row], fields: Fields) -> bool:
+    sample = [cells for _, cells in rows[:SAMPLE_ROWS] if len(cells) > 1 and not is_header(cells, fields)]
+    return at_least_half(map(has_id, sample))
+
+
+def _find_header(rows: list[Row], fields: Fields, min_width: int) -> list[str] | None:
+    """The cells of a row near the top that holds fields' names, unless data comes before it."""
+    for _, cells in rows[: MAX_TITLE_ROWS + 1]:
+        if is_header(cells, fields) and len(cells) >= min_width:
+            return cells
+        if looks_like_data(cells):
             break
+    return None
 
-    def begins(cells: list[str]) -> object:
+
+def _header_and_body(rows: list[Row], name: str, fields: Fields, has_ids: bool) -> tuple[Row | None, list[Row]]:
+    """The header, if there is one, and the rows of data.
+
+    Titles are left out, and so are repeats of the header, which joining files leaves.
+    """
+    min_width = 2 if at_least_half(len(cells) > 1 for _, cells in rows[:SAMPLE_ROWS]) else 1
+    header_cells = _find_header(rows, fields, min_width)
+    if header_cells:
+        header, *body = skip_titles(iter(rows), name, lambda cells: cells == header_cells)
+        return header, [row for row in body if row[1] != header_cells]
+
+    def is_no_title(cells: list[str]) -> bool:
         """A row with room for a record is never a title."""
-        return has_id(cells) or len(cells) >= width + ids or (not ids and SENTENCE_END.search(cells[0]))
+        if has_id(cells):
+            return True
+        if has_ids:
+            return len(cells) > min_width
+        return len(cells) >= min_width or ends_sentence(cells[0])
 
-    rows = list(skip_titles(iter(rows), name, begins))
-    if ids and not (has_id(rows[0][1]) or like_data(rows[0][1])):  # a header of unknown names
+    rows = list(skip_titles(iter(rows), name, is_no_title))
+    _, first_cells = rows[0]
+    if has_ids and not has_id(first_cells) and not looks_like_data(first_cells):  # a header of unknown names
         return rows[0], rows[1:]
     return None, rows
 
 
 def _may_be_header(rows: list[Row]) -> bool:
     """Whether the first row is short labels, which differ from each other or from the sentences below."""
-    first = rows[0][1]
-    if len(set(first)) < 2 or any(len(cell.split()) > 3 or SENTENCE_END.search(cell) for cell in first):
+    _, first_cells = rows[0]
+    if len(set(first_cells)) < 2 or any(len(cell.split()) > 3 or ends_sentence(cell) for cell in first_cells):
         return False
-    return not is_pair(first) or most(SENTENCE_END.search(cells[0]) for _, cells in rows[1:SAMPLE])
+    return not is_pair(first_cells) or at_least_half(ends_sentence(cells[0]) for _, cells in rows[1:SAMPLE_ROWS])
 
 
-def _check_widths(header: Row, rows: list[Row], lines: Lines, name: str, separator: str, ids: bool) -> None:
-    """Cells past the header are further references, in para or among whole sentences. Any others were cut off."""
-    width = lines[header[0] - 1].count(separator) + 1
-    for number, cells in rows:
-        if len(cells) > width:
-            whole = (ids and separator == "\t") or all(map(SENTENCE_END.search, cells[int(ids) :]))
-            if not (whole and REFERENCE_NAME.fullmatch(header[1][-1])):
-                raise InputError(
-                    f"{name}:{number}: {len(cells)} cells under a header of {width}; "
-                    f"a sentence that holds {separator!r} must be in quotation marks, and every column needs a name"
-                )
+def _check_widths(header: Row, rows: list[Row], lines: Lines, name: str, separator: str, has_ids: bool) -> None:
+    """Raises InputError for a row that is wider than the header, as an unquoted separator in a sentence makes it.
+
+    If the header ends with a reference, the further cells may be references too: in para, or if all are sentences.
+    """
+    header_line, names = header
+    width = lines[header_line - 1].count(separator) + 1
+    is_para = has_ids and separator == "\t"
+    for line_number, cells in rows:
+        if len(cells) <= width:
+            continue
+        texts = cells[1:] if has_ids else cells
+        if REFERENCE_NAME.fullmatch(names[-1]) and (is_para or all(map(ends_sentence, texts))):
+            continue
+        raise InputError(
+            f"{name}:{line_number}: {len(cells)} cells under a header of {width}; "
+            f"a sentence that holds {separator!r} must be in quotation marks, and every column needs a name"
+        )
 
 
 def _cuts_a_sentence(texts: list[str], line: str, separator: str) -> bool:
-    """Whether a sentence's own comma, as in "Well, no" or "1,000", was left unquoted."""
+    """Whether two of a line's cells `texts` are one sentence, whose comma, as in "Well, no" or "1,000", is unquoted."""
     for left, right in pairwise(texts):
-        in_number = left[-1].isdigit() and re.match(r"\d{3}", right) and f"{left}{separator}{right}" in line
-        if in_number or (f"{left}{separator} {right}" in line and not SENTENCE_END.search(left)):
+        if left[-1].isdigit() and re.match(r"\d{3}", right) and f"{left}{separator}{right}" in line:
+            return True
+        if f"{left}{separator} {right}" in line and not ends_sentence(left):
             return True
     return False
 
@@ -80,34 +109,50 @@ def _cuts_a_sentence(texts: list[str], line: str, separator: str) -> bool:
 def read_table(
     lines: Lines, name: str, fields: Fields, separators: str = SEPARATORS, para: bool = False, guessed: bool = False
 ) -> Iterator[Record]:
-    """In `para`, rows start with an id and the source. If the format is `guessed`, the contents must bear it out."""
+    """Reads a record from each row.
+
+    Args:
+        separators: the characters, one of which separates the cells.
+        para: whether the rows are known to start with an id and the source.
+        guessed: whether the format was only recognised, so that the contents must bear it out.
+    """
     separator = table_separator(lines, fields, separators)
-    if not (rows := list(split_rows(lines, name, separator))):
-        return
-    ids = para or most(has_id(cells) for _, cells in rows[:SAMPLE] if len(cells) > 1 and not is_header(cells, fields))
-    header, rows = _header_and_body(rows, name, fields, ids)
+    rows = list(split_rows(lines, name, separator))
     if not rows:
         return
-    doubt = guessed and not fields.source
+    has_ids = para or _rows_have_ids(rows, fields)
+    header, rows = _header_and_body(rows, name, fields, has_ids)
+    if not rows:
+        return
+
+    verify = guessed and not fields.source
     if header:
-        _check_widths(header, rows, lines, name, separator, ids)
-        columns = find_columns(header[1], rows, f"{name}:{header[0]}", fields, ids, 1 if para else None, doubt)
+        _check_widths(header, rows, lines, name, separator, has_ids)
+        header_line, names = header
+        place = f"{name}:{header_line}"
+        default_source = 1 if para else None
     else:
-        columns = find_columns([], rows, name, fields, ids, int(ids), doubt)
-        if doubt and not ids and _may_be_header(rows):
-            raise InputError(f"{name}:{rows[0][0]}: this may be a header; {ADVICE} (1 and 2 if it is a record)")
-    for count, row in enumerate(rows, 1):
-        number, cells = row
-        place, line = f"{name}:{number}", lines[number - 1]
-        if ids and columns.id == 0 and not fields.id and not has_id(cells):
-            raise unexpected(name, row, "'id<TAB>source<TAB>reference...'")
+        names, place = [], name
+        default_source = 1 if has_ids else 0
+    columns = find_columns(names, rows, place, fields, has_ids=has_ids, default_source=default_source, verify=verify)
+    if not header and not has_ids and verify and _may_be_header(rows):
+        raise InputError(f"{name}:{rows[0][0]}: this may be a header; {ADVICE} (1 and 2 if it is a record)")
+
+    needs_id = has_ids and columns.id == 0 and not fields.id
+    for number, (line_number, cells) in enumerate(rows, 1):
+        place, line = f"{name}:{line_number}", lines[line_number - 1]
+        if needs_id and not has_id(cells):
+            raise unexpected_row(name, line_number, cells, "'id<TAB>source<TAB>reference...'")
         if len(cells) == 1 and columns.references and separator not in line:
-            raise unexpected(name, row, "a source and a reference")
-        if len(cells) <= columns.source or not (source := cells[columns.source]):
+            raise unexpected_row(name, line_number, cells, "a source and a reference")
+        source = cells[columns.source] if columns.source < len(cells) else ""
+        if not source:
             raise InputError(f"{place}: the source is empty")
-        texts = [cells[at] for at in columns.references if at < len(cells) and cells[at]]
+        texts = [cells[column] for column in columns.references if column < len(cells) and cells[column]]
         if separator != "\t" and len(texts) > 1 and _cuts_a_sentence([source, *texts], line, separator):
             raise InputError(f"{place}: a sentence that holds {separator!r} must be in quotation marks")
-        references = [reference for text in texts for reference in references_in(text, source, place)]
-        key = cells[columns.id] if columns.id is not None and columns.id < len(cells) else ""
-        yield Record(key or str(count), source, tuple(references))
+        references = []
+        for text in texts:
+            references += references_in(text, source, place)
+        own_id = cells[columns.id] if columns.id is not None and columns.id < len(cells) else ""
+        yield Record(own_id or str(number), source, tuple(references))

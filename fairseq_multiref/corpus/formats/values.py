@@ -27,21 +27,26 @@ def could_correct(source: str, cell: str) -> bool:
     return alike(source, text) or cell == NO_ERROR or cell in NOT_SENTENCES
 
 
+def _parse_string(literal: str) -> str:
+    is_json = literal.startswith('"') and "\\x" not in literal
+    return json.loads(literal) if is_json else ast.literal_eval(literal)
+
+
 def _parse_list(text: str) -> list[str]:
-    """Raises ValueError or SyntaxError unless the text is a list of strings, as JSON, Python or numpy writes one."""
+    """A list of strings, as JSON, Python or numpy writes one. Any other text raises ValueError or SyntaxError."""
     if not _STRINGS.fullmatch(text[1:-1]):
         raise ValueError("not a list of strings")
     with warnings.catch_warnings(action="ignore"):  # about escapes that Python doesn't know
-        strings = [
-            json.loads(string) if string.startswith('"') and "\\x" not in string else ast.literal_eval(string)
-            for string in re.findall(_STRING, text)
-        ]
+        strings = [_parse_string(literal) for literal in re.findall(_STRING, text)]
     "".join(strings).encode()  # an escape may be half of a character
     return strings
 
 
 def references_in(cell: str, source: str, place: str) -> list[str]:
-    """A cell's references: none if it is empty or a missing value, a list's items, or else its text."""
+    """A cell's references: none if it is empty or a missing value such as NaN, a list's items, or else its text.
+
+    `source` is the row's source, and `place` starts an error's message.
+    """
     if not cell or (cell in _MISSING and not alike(source.lower(), cell.lower())):
         return []
     if cell == source or not _LIKE_A_LIST.fullmatch(cell):
