@@ -44,6 +44,7 @@ def detect_encoding(data: bytes, path: str | Path) -> str:
 
 
 def _decode_lines(data: bytes, path: str | Path, encoding: str | None) -> list[str]:
+    """The lines in a file's bytes, without their ends and byte order marks."""
     codec = encoding or detect_encoding(data, path)
     try:
         utf8 = data.decode(codec).encode()  # UTF-8 takes far less memory than one long str
@@ -60,7 +61,7 @@ def _decode_lines(data: bytes, path: str | Path, encoding: str | None) -> list[s
 
 
 def _read_bytes(path: str | Path) -> bytes:
-    """The size limit holds for what is read, since neither gzip nor a pipe tells its size beforehand."""
+    """A file's bytes, unpacked if it is gzipped. They are counted as they come: gzip and pipes don't tell a size."""
     _check_size(path, os.path.getsize(path))
     data = io.BytesIO()
     with open(path, "rb") as file:
@@ -72,7 +73,10 @@ def _read_bytes(path: str | Path) -> bytes:
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
-    """A text file's lines, without their ends. Only LF, CRLF and CR end a line. The file may be gzipped."""
+    """A text file's lines, without their ends. Only LF, CRLF and CR end a line.
+
+    The file may be gzipped. Its encoding is detected unless it is given. Raises InputError if it can't be read.
+    """
     try:
         return _decode_lines(_read_bytes(path), path, encoding)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
@@ -87,7 +91,8 @@ def read_zipped_lines(path: str | Path, encoding: str | None = None) -> dict[str
 
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [one for one in archive.infolist() if not (one.is_dir() or Path(one.filename).name[0] == ".")]
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            members = [member for member in members if not Path(member.filename).name.startswith(".")]
             _check_size(path, sum(member.file_size for member in members))
             data = {f"{path}/{member.filename}": archive.read(member) for member in members}
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
@@ -96,19 +101,30 @@ def read_zipped_lines(path: str | Path, encoding: str | None = None) -> dict[str
 
 
 def refuse_overwriting(inputs: Iterable[str | Path | None], outputs: Iterable[Path | None]) -> None:
-    """No output may be an input, or a folder that holds one. An input may be named as SOURCE,REF0,..."""
-    read = [Path(part).resolve() for name in inputs if name for part in [str(name), *str(name).split(",")] if part]
-    for path in filter(None, outputs):
-        if any(one.is_relative_to(path.resolve()) for one in read):
-            raise InputError(f"{path} {'holds' if path.is_dir() else 'is'} an input, and won't be overwritten")
+    """Raises InputError if an output is an input, or a folder that holds one.
+
+    An input may name several files, as SOURCE,REF0,... None, for an option that was not given, is ignored.
+    """
+    input_paths = []
+    for name in filter(None, inputs):
+        input_paths.append(Path(name).resolve())
+        input_paths += [Path(part).resolve() for part in str(name).split(",") if part]
+    for output in filter(None, outputs):
+        if any(path.is_relative_to(output.resolve()) for path in input_paths):
+            raise InputError(f"{output} {'holds' if output.is_dir() else 'is'} an input, and won't be overwritten")
 
 
 def check_folder(folder: Path, own_files: Sequence[str], overwrite: bool) -> None:
-    """Before a folder of results is replaced. `own_files` match what the command writes, the first always."""
+    """Raises InputError unless a command may replace `folder`.
+
+    It may if the folder is missing or empty, or with `overwrite`, if it holds only the command's earlier results.
+    `own_files` are glob patterns of the files that the command writes. The first names one that it always writes.
+    """
     paths = sorted(folder.iterdir()) if folder.exists() else []
-    ours = folder / own_files[0] in paths
-    if foreign := [path.name for path in paths if not (ours and any(map(path.match, own_files)))]:
-        raise InputError(f"{folder} holds {foreign[0]}, which this command didn't write; choose another --out")
+    holds_results = folder / own_files[0] in paths
+    for path in paths:
+        if not holds_results or not any(path.match(pattern) for pattern in own_files):
+            raise InputError(f"{folder} holds {path.name}, which this command didn't write; choose another --out")
     if paths and not overwrite:
         raise InputError(f"{folder} holds earlier results; give --overwrite to replace them")
 
@@ -117,8 +133,10 @@ def _disk_error(error: Exception) -> int | None:
     """The error number, if the disk refused a write. Libraries in Rust and C++ tell that only in their messages."""
     if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
         return error.errno
-    if rust := re.search(r"\(os error (\d+)\)", str(error)):  # safetensors and tokenizers
-        return int(rust[1]) if int(rust[1]) in _DISK_ERRORS else None
+    rust_error = re.search(r"\(os error (\d+)\)", str(error))  # from safetensors or tokenizers
+    if rust_error:
+        number = int(rust_error[1])
+        return number if number in _DISK_ERRORS else None
     if isinstance(error, RuntimeError) and re.search("PytorchStreamWriter|unexpected pos|iostream error", str(error)):
         return errno.ENOSPC  # torch.save gives no cause, and this is the usual one
     return None
@@ -143,8 +161,8 @@ def _keep_permissions(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Errors name the user's path, and not the hidden one beside it."""
+def _errors_named_as(path: Path) -> Iterator[None]:
+    """Makes an OSError name the user's `path`, and not the temporary one beside it."""
     try:
         yield
     except OSError as error:
@@ -153,14 +171,14 @@ def _naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def staged(path: str | Path, last_check: Callable[[], None] | None = None) -> Iterator[Path]:
-    """A place to write a file or folder, which takes the place of `path` only if the block succeeds.
+    """Gives a temporary path to write a file or folder at, which replaces `path` only if the block succeeds.
 
     `last_check` is called just before that, and may raise. A full disk is an OSError that names `path`.
     """
     path = Path(path).resolve()
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is not an ordinary file, and won't be replaced")
-    with _naming(path):
+    with _errors_named_as(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=f".{path.name[:50]}.", dir=path.parent))
     new, old = scratch / "new", scratch / "old"
@@ -168,13 +186,14 @@ def staged(path: str | Path, last_check: Callable[[], None] | None = None) -> It
         yield new
         if last_check:
             last_check()
-        with _naming(path):
+        with _errors_named_as(path):
             _keep_permissions(path, new)
             if path.is_dir() and new.is_dir():
                 path.rename(old)
             new.replace(path)
     except Exception as error:
-        if number := _disk_error(error):
+        number = _disk_error(error)
+        if number:
             raise OSError(number, os.strerror(number), str(path)) from error
         raise
     finally:
@@ -185,7 +204,7 @@ def staged(path: str | Path, last_check: Callable[[], None] | None = None) -> It
 
 @contextmanager
 def staged_folder(folder: Path, own_files: Sequence[str], overwrite: bool) -> Iterator[Path]:
-    """An empty folder that replaces `folder`, if `check_folder` allows it both now and when the block ends."""
+    """Gives an empty folder that replaces `folder`, if `check_folder` allows it both now and when the block ends."""
     check_folder(folder, own_files, overwrite)
     with staged(folder, lambda: check_folder(folder, own_files, overwrite)) as new:
         new.mkdir()
@@ -193,13 +212,14 @@ def staged_folder(folder: Path, own_files: Sequence[str], overwrite: bool) -> It
 
 
 def write_text(path: str | Path, text: str) -> None:
-    with staged(path) as place:
-        place.write_bytes(text.encode())
+    """Writes a file as UTF-8, whole or not at all."""
+    with staged(path) as temporary:
+        temporary.write_bytes(text.encode())
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    """Writes UTF-8, gzipped if the name ends in .gz."""
-    with staged(path) as place, open(place, "wb") as file:
+    """Writes the lines as UTF-8, whole or not at all. The file is gzipped if its name ends in .gz."""
+    with staged(path) as temporary, open(temporary, "wb") as file:
         stream = gzip.GzipFile("", "wb", 6, file, mtime=0) if str(path).lower().endswith(".gz") else file
         with io.TextIOWrapper(stream, "utf-8", newline="") as text:
             text.writelines(line + "\n" for line in lines)

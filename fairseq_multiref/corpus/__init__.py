@@ -1,4 +1,4 @@
-"""Corpora as text. Nothing here imports torch."""
+"""Corpora as text: reading, writing, cleaning, leakage, edit rates and rule-based errors. Nothing imports torch."""
 
 from .readers import read_corpus
 from .records import Record

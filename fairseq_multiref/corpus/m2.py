@@ -1,4 +1,12 @@
-"""The M2 format: a tokenized source and its annotators' edits."""
+"""The M2 format: a tokenized source and its annotators' edits.
+
+A block is an S line with the source, and an A line for each edit, whose offsets count tokens:
+
+    S He go home .
+    A 1 2|||R:VERB:SVA|||goes|||REQUIRED|||-NONE-|||0
+
+ChERRANT also writes a T line with each annotator's whole corrected sentence.
+"""
 
 import re
 from collections import Counter
@@ -9,16 +17,16 @@ from typing import NamedTuple
 from ..errors import InputError
 from .records import CANNOT_ANNOTATE, Record
 
-NONE = "-NONE-"
+NONE = "-NONE-"  # a correction that deletes
 # Types that mark a sentence or an error without correcting it.
 _NOT_CORRECTIONS = {"noop", "NA", "UNK", "Um"}
 _MANY_BLOCKS = 100  # enough to tell an annotator who changed little from one who saw only part of a file
-_EDIT = re.compile(r"A +(-?\d+) +(-?\d+) *\|\|\|(.*?)\|\|\|(.*)\|\|\|.*?\|\|\|.*?\|\|\| *(\d+)")
-_TARGET = re.compile(r"T(\d+)(?:-A\d+)?(?: (.*))?")
+_A_LINE = re.compile(r"A +(-?\d+) +(-?\d+) *\|\|\|(.*?)\|\|\|(.*)\|\|\|.*?\|\|\|.*?\|\|\| *(\d+)")
+_T_LINE = re.compile(r"T(\d+)(?:-A\d+)?(?: (.*))?")
 
 
 class Annotation(NamedTuple):
-    """One A line. `correction` is the field as written."""
+    """One A line: tokens `start` up to `end` become `correction`, which is as written, with any alternatives."""
 
     start: int
     end: int
@@ -39,7 +47,14 @@ def _order_of_applying(edit: Annotation) -> tuple[int, bool, int]:
 
 @dataclass
 class Block:
-    """`targets` are the T lines that ChERRANT adds, by annotator; `lines` are those after the S line."""
+    """One sentence of an M2 file.
+
+    Attributes:
+        tokens: the source.
+        annotations: the A lines, of all annotators.
+        targets: the text of the T lines, by annotator.
+        lines: every line after the S line, as written.
+    """
 
     tokens: list[str]
     annotations: list[Annotation] = field(default_factory=list)
@@ -50,12 +65,14 @@ class Block:
         return "\n".join(["S " + " ".join(self.tokens), *self.lines])
 
     def add(self, annotations: list[Annotation], heading: str | None = None) -> None:
+        """Adds one annotator's A lines, after the line `heading` if there is one."""
         self.annotations += annotations
-        self.lines += [heading] if heading else []
+        if heading:
+            self.lines.append(heading)
         self.lines += ["A {} {}|||{}|||{}|||REQUIRED|||-NONE-|||{}".format(*edit) for edit in annotations]
 
     def by_annotator(self) -> dict[int, list[Annotation]]:
-        """In order of appearance. A block without A lines has one annotator, who changed nothing."""
+        """Each annotator's edits, in order of appearance. A block without A lines has one annotator, with none."""
         groups: dict[int, list[Annotation]] = {}
         for annotation in self.annotations:
             groups.setdefault(annotation.annotator, []).append(annotation)
@@ -66,25 +83,30 @@ class Block:
         groups: dict[int, list[Annotation]] = {annotator: [] for annotator in implied}
         if self.annotations or not implied:
             groups |= self.by_annotator()
-        return [
-            self.targets[annotator].split() if annotator in self.targets else self._apply(annotations)
-            for annotator, annotations in sorted(groups.items())
-        ]
+        sentences = []
+        for annotator, annotations in sorted(groups.items()):
+            if annotator in self.targets:
+                sentences.append(self.targets[annotator].split())
+            else:
+                sentences.append(self._apply(annotations))
+        return sentences
 
     def _apply(self, annotations: list[Annotation]) -> list[str]:
-        """The first alternative of each edit. Of edits that overlap, the outer one counts, or else the earlier."""
+        """The tokens after each edit's first alternative. Of two that overlap, the outer counts, or the earlier."""
         if any(annotation.type == "NA" for annotation in annotations):
             return [CANNOT_ANNOTATE]
         tokens: list[str] = []
         done = 0
         for start, end, kind, correction, _ in sorted(annotations, key=_order_of_applying):
             if kind not in _NOT_CORRECTIONS and done <= start <= end <= len(self.tokens):
-                tokens += self.tokens[done:start] + correction.split("||")[0].replace(NONE, "").split()
+                first_alternative = correction.split("||")[0]
+                tokens += self.tokens[done:start] + first_alternative.replace(NONE, "").split()
                 done = end
         return tokens + self.tokens[done:]
 
 
 def parse_m2(lines: Sequence[str], name: str) -> Iterator[Block]:
+    """The blocks in the `lines` of the file `name`. Raises InputError for a line that is not M2."""
     block = None
     for number, line in enumerate(lines, 1):
         line = line.strip()
@@ -95,9 +117,10 @@ def parse_m2(lines: Sequence[str], name: str) -> Iterator[Block]:
                 yield block
             block = Block(line[2:].split())
             continue
-        if block and (edit := _EDIT.fullmatch(line)):
-            block.annotations.append(Annotation(int(edit[1]), int(edit[2]), edit[3], edit[4], int(edit[5])))
-        elif block and (target := _TARGET.fullmatch(line)):
+        if block and (edit := _A_LINE.fullmatch(line)):
+            start, end, kind, correction, annotator = edit.groups()
+            block.annotations.append(Annotation(int(start), int(end), kind, correction, int(annotator)))
+        elif block and (target := _T_LINE.fullmatch(line)):
             block.targets.setdefault(int(target[1]), target[2] or "")
         else:
             raise InputError(
@@ -115,13 +138,14 @@ def implied_annotators(blocks: Sequence[Block]) -> set[int]:
     There are none in a file that says so with noop, or has ChERRANT's T lines. An annotator who is in less than a
     quarter of a large file's edited blocks only added references for some sentences, as in NLPCC-2018's test set.
     """
-    if any(block.targets or any(edit.type == "noop" for edit in block.annotations) for block in blocks):
-        return set()
+    for block in blocks:
+        if block.targets or any(edit.type == "noop" for edit in block.annotations):
+            return set()
     edited = [block for block in blocks if block.annotations]
     counts = Counter(annotator for block in edited for annotator in block.by_annotator())
     if len(edited) < _MANY_BLOCKS:
         return set(counts)
-    return {annotator for annotator, count in counts.items() if 4 * count >= len(edited)}
+    return {annotator for annotator, count in counts.items() if count >= len(edited) / 4}
 
 
 def record_block(record: Record) -> Block:
@@ -130,4 +154,5 @@ def record_block(record: Record) -> Block:
 
 
 def format_m2(blocks: Iterable[Block]) -> str:
+    """The text of an M2 file with these blocks."""
     return "".join(f"{block}\n\n" for block in blocks)

@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def progress(items: Iterable[Item], work: str, unit: str = "records") -> Iterable[Item]:
-    """Shows a bar on a terminal, once the work has taken a second."""
+    """Gives the `items`. On a terminal, a bar named `work` counts them in `unit`s, once they have taken a second."""
     if not sys.stderr.isatty():
         return items
     from tqdm import tqdm  # slow to import, for a command that is over in a moment

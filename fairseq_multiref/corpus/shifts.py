@@ -1,4 +1,8 @@
-"""Finding lines that have slipped against their sources, in a file of references or of hypotheses."""
+"""Finding lines that have slipped against their sources, in a file of references or of hypotheses.
+
+A line's fit to a source is their similarity, from 0 to 1. After a missing or doubled line, a run of lines fit the
+sources at one and the same offset far better than their own.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,8 +16,9 @@ MAX_OFFSET = 30  # how many lines above and below its own a line's source is loo
 MAX_CHARACTERS = 300  # the start of a long line is enough to know it by
 MIN_FIT = 0.7  # unrelated sentences have a similarity below 0.5, and most corrections above 0.8
 MARGIN = 0.25  # how much higher a similarity must be to count as far better
-SHORT_RUN = 3
-LONG_RUN = 8
+MAX_FIT_OF_COPY = 0.6  # a copy of another source is suspect only if it fits its own less than this
+SHORT_RUN = 3  # lines; a shorter run is chance
+LONG_RUN = 8  # lines; so long a run is never chance
 
 _OFFSETS = sorted(range(-MAX_OFFSET, MAX_OFFSET + 1), key=abs)[1:]  # the nearest first, so that it wins a tie
 _similarity = Indel.normalized_similarity
@@ -54,17 +59,23 @@ class Alignment:
         return offset
 
     def _continues(self, run: Run, index: int, offset: int) -> bool:
-        """Lines that say nothing either way, such as blank ones or those of a repeated source, don't end a run."""
-        return offset == run.offset and all(
-            self._own_fit[between] < _similarity(self._texts[between], self._sources[between + offset]) + MARGIN
-            for between in range(run.last + 1, index)
-        )
+        """Whether the line at `index`, which fits the source at `offset`, belongs to the run.
+
+        Lines in between that say nothing either way, such as blank ones or those of a repeated source, don't end it.
+        """
+        if offset != run.offset:
+            return False
+        for between in range(run.last + 1, index):
+            shifted_fit = _similarity(self._texts[between], self._sources[between + offset])
+            if self._own_fit[between] >= shifted_fit + MARGIN:
+                return False
+        return True
 
     def runs(self) -> Iterator[Run]:
         """Every run of lines that fit other sources, in order. A run is followed for at most LONG_RUN lines."""
         run = None
         for index, fit in enumerate(self._own_fit):
-            if fit + MARGIN > 1 or not self._texts[index]:
+            if fit + MARGIN > 1 or not self._texts[index]:  # no other source can fit far better
                 continue
             offset = self._better_offset(index)
             if offset is None:
@@ -85,14 +96,14 @@ class Alignment:
         A noisy corpus, or a poor model's output on similar sources, has many lines that fit another source, and now
         and then a few of them in a row. So short runs count only if they hold a quarter of all such lines.
         """
-        suspects, strays = [], 0
+        suspects, misfit_lines = [], 0
         for run in self.runs():
             if run.length == LONG_RUN:
                 return run
-            strays += run.length
+            misfit_lines += run.length
             if run.length >= SHORT_RUN:
                 suspects.append(run)
-        if suspects and 4 * sum(run.length for run in suspects) >= strays:
+        if suspects and sum(run.length for run in suspects) >= misfit_lines / 4:
             return suspects[0]
         return None
 
@@ -101,7 +112,7 @@ class Alignment:
 
         Many sentences need no change, so this finds a file that is shuffled, or shifted beyond MAX_OFFSET.
         """
-        unlike = [index for index, fit in enumerate(self._own_fit) if fit < 0.6 and self._texts[index]]
+        unlike = [index for index, fit in enumerate(self._own_fit) if fit < MAX_FIT_OF_COPY and self._texts[index]]
         allowed = max(2, len(self._texts) / 100)
         if len(unlike) <= allowed:
             return None
@@ -114,7 +125,7 @@ class Alignment:
 
 
 def check_order(texts: Sequence[str], sources: Sequence[str], place: Callable[[int], str]) -> None:
-    """Raises InputError if the texts are shifted or shuffled. `place` names the text at an index."""
+    """Raises InputError if the texts are shifted or shuffled against their sources. `place(index)` names a text."""
     alignment = Alignment(texts, sources)
     run = alignment.shift() or alignment.misplaced_copy()
     if run:

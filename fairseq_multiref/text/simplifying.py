@@ -1,7 +1,7 @@
-"""Traditional Chinese to simplified."""
+"""Converting between traditional and simplified Chinese characters, with OpenCC."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import regex
 
@@ -11,17 +11,23 @@ _PARTICLE_ZHE = regex.compile(r"(?<![显卓昭名巨原专论编译土遗])著(?
 
 
 @cache
-def _converter() -> Any:
+def _converter(configuration: str) -> Callable[[str], str]:
     import opencc
 
-    return opencc.OpenCC("t2s")
+    return opencc.OpenCC(configuration).convert
 
 
 def to_simplified(text: str) -> str:
-    return _converter().convert(text.replace("\0", ""))
+    """The text in simplified characters, and without NUL characters, at which OpenCC would stop."""
+    return _converter("t2s")(text.replace("\0", ""))
+
+
+def to_traditional(text: str) -> str:
+    """The text in Taiwan's traditional characters, and without NUL characters."""
+    return _converter("s2tw")(text.replace("\0", ""))
 
 
 def to_mainland(text: str) -> str:
-    """Simplified characters, and also the mainland's forms of what OpenCC leaves as Taiwan writes it."""
+    """The text in simplified characters, with the mainland's forms also where OpenCC leaves Taiwan's, such as 妳."""
     text = to_simplified(text).translate(_MAINLAND_FORMS).replace("甚么", "什么")
     return _PARTICLE_ZHE.sub("着", text)

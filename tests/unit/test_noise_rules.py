@@ -16,10 +16,11 @@ from hypothesis import strategies as st
 from fairseq_multiref.cli.main import main
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.noise import Noiser
-from fairseq_multiref.corpus.noise.changes import KINDS, Change, find_changes
 from fairseq_multiref.corpus.noise.corpus_edits import CorpusEdits
 from fairseq_multiref.corpus.noise.sentence import Sentence
+from fairseq_multiref.corpus.noise.unit_edits import KINDS, error_kind, error_size, find_errors
 from fairseq_multiref.text.distance import edit_rate
+from fairseq_multiref.text.edits import Edit
 from fairseq_multiref.text.simplifying import to_simplified
 
 ENGLISH = [
@@ -46,8 +47,8 @@ def mix(pairs):
     counts = Counter()
     for source, target in pairs:
         clean = Sentence(target).units
-        for change in find_changes(clean, Sentence(source).units):
-            counts[change.kind(clean)] += change.size(clean)
+        for edit in find_errors(clean, Sentence(source).units):
+            counts[error_kind(edit, clean)] += error_size(edit, clean)
     return {kind: counts[kind] / counts.total() for kind in KINDS}
 
 
@@ -130,7 +131,8 @@ def test_spacing_keeps_its_style(english, chinese):
     ],
 )
 def test_a_change_is_spaced_like_its_line(line, change, expected):
-    assert Sentence(line).rewrite([Change(*change)], chinese=not line.isascii()) == expected
+    start, end, wrong = change
+    assert Sentence(line).rewrite([Edit(start, end, " ".join(wrong))], chinese=not line.isascii()) == expected
 
 
 @given(st.text(), st.booleans())
@@ -143,7 +145,7 @@ WORDS = st.lists(st.sampled_from(["a", "b", "it's", ",", "中", "文"]), min_siz
 
 @given(WORDS, WORDS, st.booleans())
 def test_the_changes_of_a_pair_turn_its_clean_side_into_its_source(clean, wrong, chinese):
-    written = Sentence(" ".join(clean)).rewrite(find_changes(clean, wrong), chinese)
+    written = Sentence(" ".join(clean)).rewrite(find_errors(clean, wrong), chinese)
     assert Sentence(written).units == wrong
 
 
@@ -168,8 +170,8 @@ def test_any_line_gets_a_source_that_is_not_empty(noisers, line):
 
 def test_a_moved_word_is_one_change():
     clean = ("I", "often", "go", "there")
-    (change,) = find_changes(clean, ("I", "go", "there", "often"))
-    assert change.kind(clean) == "swapped"
+    (edit,) = find_errors(clean, ("I", "go", "there", "often"))
+    assert error_kind(edit, clean) == "swapped"
 
 
 def test_each_edit_is_made_at_its_own_rate_and_no_other_edit_is():

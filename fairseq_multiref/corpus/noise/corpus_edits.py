@@ -7,59 +7,73 @@ from itertools import accumulate
 from random import Random
 from statistics import fmean
 
-from .changes import KINDS, Change, Units, find_changes
+from ...text.edits import Edit
+from .unit_edits import KINDS, Units, error_kind, error_size, find_errors, wrong_units
 
 MAX_EDIT_UNITS = 8  # a longer edit is a rewrite, which fits no other sentence
 
 
 @dataclass(slots=True)
 class Pattern:
-    """A run of clean units, as a node of a trie. `changes` count their positions from the run's start."""
+    """A run of clean units, with the errors that the corpus makes in it. Patterns are the nodes of a trie.
+
+    Attributes:
+        units: the run.
+        children: the runs that are one unit longer, by that unit.
+        edits: how often each error was made. Their offsets count from the start of the run.
+        occurrences: how often the run occurs in the corpus's corrections.
+        rate: all its errors, over its occurrences.
+    """
 
     units: Units = ()
-    longer: dict[str, "Pattern"] = field(default_factory=dict)
-    changes: Counter[Change] = field(default_factory=Counter)
+    children: dict[str, "Pattern"] = field(default_factory=dict)
+    edits: Counter[Edit] = field(default_factory=Counter)
     occurrences: int = 0
-    rate: float = 0.0  # of all its changes together
-    _choices: tuple[list[Change], list[int]] | None = None
+    rate: float = 0.0
+    _choices: tuple[list[Edit], list[int]] | None = None
 
-    def draw(self, rng: Random) -> Change:
+    def draw(self, rng: Random) -> Edit:
+        """One of its errors at random, in proportion to their counts."""
         if self._choices is None:
-            self._choices = list(self.changes), list(accumulate(self.changes.values()))
-        return rng.choices(self._choices[0], cum_weights=self._choices[1])[0]
+            self._choices = list(self.edits), list(accumulate(self.edits.values()))
+        edits, cumulative_counts = self._choices
+        return rng.choices(edits, cum_weights=cumulative_counts)[0]
 
 
-Site = tuple[int, Pattern]  # a pattern, and where it starts in a sentence
+Site = tuple[int, Pattern]  # a position in a sentence, and a pattern that starts there
+_EditInRun = tuple[Units, Edit]  # clean units, and an edit whose offsets count from their start
 
 
 @dataclass(frozen=True, slots=True)
 class _Pair:
-    source: int  # the same for all references of one source
+    """A correction, and the edits that turn it into its source."""
+
+    source_index: int
     clean: Units
-    changes: list[Change]
+    edits: list[Edit]
 
 
-def _insertion_contexts(clean: Units, change: Change) -> list[tuple[Units, Change]]:
-    """An insertion as a change to the unit before it, and as a change to the unit after it."""
-    starts = [start for start in (change.start - 1, change.start) if 0 <= start < len(clean)]
-    return [(clean[start : start + 1], change.shifted(-start)) for start in starts]
+def _insertion_contexts(clean: Units, edit: Edit) -> list[_EditInRun]:
+    """An insertion as an edit to the unit before it, and as an edit to the unit after it."""
+    starts = [start for start in (edit.start - 1, edit.start) if 0 <= start < len(clean)]
+    return [(clean[start : start + 1], edit.moved(-start)) for start in starts]
 
 
 def _length_class(units: Units) -> int:
+    """Sentences of 4 to 7 units are one class, those of 8 to 15 the next, and so on."""
     return len(units).bit_length()
 
 
 class CorpusEdits:
+    """What is learnt from a corpus. Each of the `records` is a source and its corrections, none of them empty."""
+
     def __init__(self, records: Sequence[tuple[Units, Sequence[Units]]]) -> None:
-        """`records` hold a source and its corrections, none of them empty."""
-        pairs = [
-            _Pair(number, clean, find_changes(clean, source))
-            for number, (source, corrections) in enumerate(records)
-            for clean in corrections
-        ]
+        pairs = []
+        for source_index, (source, corrections) in enumerate(records):
+            pairs += [_Pair(source_index, clean, find_errors(clean, source)) for clean in corrections]
         self._root = Pattern()
-        self._patterns: list[Pattern] = []
-        # Both are in units changed for each unit of clean text.
+        self._patterns: list[Pattern] = []  # those that have edits
+        # By kind of error, the units changed for each unit of clean text: by all edits, and by the rare ones.
         self._rates = dict.fromkeys(KINDS, 0.0)
         self._rare_rates = dict.fromkeys(KINDS, 0.0)
         self._count_edits(pairs)
@@ -67,89 +81,93 @@ class CorpusEdits:
             for _, pattern in self.sites(pair.clean):
                 pattern.occurrences += 1
         for pattern in self._patterns:
-            pattern.rate = pattern.changes.total() / pattern.occurrences
-        self._proneness = self._measure_proneness(pairs)
+            pattern.rate = pattern.edits.total() / pattern.occurrences
+        self._error_factors = self._measure_error_factors(pairs)
 
     def _count_edits(self, pairs: Sequence[_Pair]) -> None:
-        insertions = Counter(
-            context
-            for pair in pairs
-            for change in pair.changes
-            if change.start == change.end
-            for context in _insertion_contexts(pair.clean, change)
-        )
-        total_units = sum(len(pair.clean) for pair in pairs)
-        counts: Counter[tuple[Units, Change]] = Counter()
-        sources = defaultdict(set)
+        """Fills the trie with the pairs' edits, and sums the rates of each kind."""
+        insertions: Counter[_EditInRun] = Counter()
         for pair in pairs:
-            for change in pair.changes:
-                if change.start == change.end:  # tied to the neighbour that it is more often seen with
-                    edit = max(_insertion_contexts(pair.clean, change), key=insertions.__getitem__)
-                else:
-                    edit = pair.clean[change.start : change.end], change.shifted(-change.start)
-                counts[edit] += 1
-                sources[edit].add(pair.source)
+            for edit in pair.edits:
+                if edit.start == edit.end:
+                    insertions.update(_insertion_contexts(pair.clean, edit))
 
-        for (units, change), count in counts.items():
-            kind, rate = change.kind(units), count * change.size(units) / total_units
-            is_rewrite = max(len(units), len(change.wrong)) > MAX_EDIT_UNITS
+        counts: Counter[_EditInRun] = Counter()
+        sources_with = defaultdict(set)
+        for pair in pairs:
+            for edit in pair.edits:
+                if edit.start == edit.end:  # tied to the neighbour that it is more often seen with
+                    edit_in_run = max(_insertion_contexts(pair.clean, edit), key=insertions.__getitem__)
+                else:
+                    edit_in_run = pair.clean[edit.start : edit.end], edit.moved(-edit.start)
+                counts[edit_in_run] += 1
+                sources_with[edit_in_run].add(pair.source_index)
+
+        total_units = sum(len(pair.clean) for pair in pairs)
+        for (units, edit), count in counts.items():
+            kind = error_kind(edit, units)
+            rate = count * error_size(edit, units) / total_units
+            is_rewrite = max(len(units), len(wrong_units(edit))) > MAX_EDIT_UNITS
             self._rates[kind] += rate
-            if is_rewrite or len(sources[units, change]) == 1:
+            if is_rewrite or len(sources_with[units, edit]) == 1:
                 self._rare_rates[kind] += rate
             if not is_rewrite:
-                self._pattern(units).changes[change] = count
+                self._add(units, edit, count)
 
-    def _pattern(self, units: Units) -> Pattern:
+    def _add(self, units: Units, edit: Edit, count: int) -> None:
         pattern = self._root
         for unit in units:
-            if unit not in pattern.longer:
-                pattern.longer[unit] = Pattern((*pattern.units, unit))
-            pattern = pattern.longer[unit]
-        if not pattern.changes:
+            if unit not in pattern.children:
+                pattern.children[unit] = Pattern((*pattern.units, unit))
+            pattern = pattern.children[unit]
+        if not pattern.edits:
             self._patterns.append(pattern)
-        return pattern
+        pattern.edits[edit] = count
 
-    def _measure_proneness(self, pairs: Sequence[_Pair]) -> dict[int, list[float]]:
-        """By length, each pair's number of edits over the number that the rates expect, scaled to a mean of 1."""
-        ratios = defaultdict(list)
+    def _measure_error_factors(self, pairs: Sequence[_Pair]) -> dict[int, list[float]]:
+        """By length class, each pair's number of edits over the number that the rates expect, scaled to a mean of 1."""
+        ratios_by_class = defaultdict(list)
         for pair in pairs:
             expected = sum(pattern.rate for _, pattern in self.sites(pair.clean))
             if expected:
-                ratios[_length_class(pair.clean)].append(len(pair.changes) / expected)
-        for values in ratios.values():
-            mean = fmean(values) or 1.0
-            values[:] = [value / mean for value in values]
-        return dict(ratios)
+                ratios_by_class[_length_class(pair.clean)].append(len(pair.edits) / expected)
+        factors = {}
+        for length_class, ratios in ratios_by_class.items():
+            mean = fmean(ratios) or 1.0
+            factors[length_class] = [ratio / mean for ratio in ratios]
+        return factors
 
-    def __bool__(self) -> bool:
-        return bool(self._patterns)
+    @property
+    def is_empty(self) -> bool:
+        """Whether the corpus has no edit to imitate."""
+        return not self._patterns
 
     def sites(self, units: Units) -> Iterator[Site]:
-        """Each place in a sentence where an edit of the corpus fits."""
-        last = len(units)
-        for start, pattern in enumerate(map(self._root.longer.get, units)):
+        """Each place in a clean sentence where an edit of the corpus fits."""
+        length = len(units)
+        for start, pattern in enumerate(map(self._root.children.get, units)):
             end = start + 1
             while pattern is not None:
-                if pattern.changes:
+                if pattern.edits:
                     yield start, pattern
-                pattern = pattern.longer.get(units[end]) if end < last else None
+                pattern = pattern.children.get(units[end]) if end < length else None
                 end += 1
 
-    def proneness(self, units: Units, rng: Random) -> float:
-        """How many times the expected errors a sentence gets: as many as a real pair of about its length had.
+    def error_factor(self, units: Units, rng: Random) -> float:
+        """How many times its expected errors a sentence gets: as many as a random real pair of about its length had.
 
         Errors cluster. Drawn one by one, they would leave the wrong share of sentences unchanged.
         """
-        length = _length_class(units)
-        if length not in self._proneness:
-            length = min(self._proneness, key=lambda known: abs(known - length))
-        return rng.choice(self._proneness[length])
+        length_class = _length_class(units)
+        if length_class not in self._error_factors:
+            length_class = min(self._error_factors, key=lambda known: abs(known - length_class))
+        return rng.choice(self._error_factors[length_class])
 
     def shortfall(self, sample: Sequence[Units]) -> dict[str, float]:
-        """By kind, the units changed per unit that the corpus has beyond what its edits can make in this text.
+        """By kind, how far the corpus's edits fall short of its own edit rate, when they are written into `sample`.
 
         Edits that were seen once seldom fit another text, and stand for others that were never seen (Good-Turing).
-        Their share is the most that is made up for: a corpus that repeats all its edits has no others.
+        So the shortfall is at most their share: a corpus that repeats all its edits has no others.
         """
         occurrences = Counter(pattern.units for units in sample for _, pattern in self.sites(units))
         total_units = sum(map(len, sample))
@@ -157,6 +175,10 @@ class CorpusEdits:
         for pattern in self._patterns:
             if pattern.units in occurrences:
                 weight = occurrences[pattern.units] / pattern.occurrences / total_units
-                for change, count in pattern.changes.items():
-                    expected[change.kind(pattern.units)] += weight * count * change.size(pattern.units)
-        return {kind: min(max(0.0, self._rates[kind] - expected[kind]), self._rare_rates[kind]) for kind in KINDS}
+                for edit, count in pattern.edits.items():
+                    expected[error_kind(edit, pattern.units)] += weight * count * error_size(edit, pattern.units)
+        shortfall = {}
+        for kind in KINDS:
+            lacking = max(0.0, self._rates[kind] - expected[kind])
+            shortfall[kind] = min(lacking, self._rare_rates[kind])
+        return shortfall

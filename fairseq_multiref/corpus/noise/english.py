@@ -2,9 +2,11 @@
 
 from random import Random
 
-from .changes import CONFUSED, EXTRA, MISSING, SWAPPED, Change, Rule, Units
+from ...text.edits import Edit
 from .groups import alternatives
+from .unit_edits import CONFUSED, EXTRA, MISSING, SWAPPED, ErrorRule, Units
 
+# Spaces separate the groups, and slashes the words in a group that are mistaken for each other.
 _CONFUSED_WORDS = """
     a/an/the  this/these/that/those  in/on/at/to/for/of  with/by/from/of  about/of/on/for  into/in/to  since/for/from
     during/while/for  between/among  as/like  than/then/that  and/but/or/so  because/so/since  although/despite/but
@@ -20,6 +22,7 @@ _CONFUSED_WORDS = """
     become/became  begin/began/begun  write/wrote/written  eat/ate/eaten  choose/chose/chosen  leave/left  keep/kept
     child/children  person/people  man/men  woman/women  life/lives  ,/./;  ./?/!
 """
+# A word that is listed several times is drawn more often.
 _OFTEN_EXTRA = ("the", "the", "the", "a", "a", ",", ",", "to", "of", "in", "for", "that", "is", "be", "have", "it")
 _OFTEN_MISSING = frozenset({*_OFTEN_EXTRA, "an", "on", "at", "with", "and", "are", "was", "has", "will", "I", "."})
 _KEYBOARD_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
@@ -44,13 +47,15 @@ def _is_word(unit: str) -> bool:
     return unit.isascii() and unit.isalpha()
 
 
-def _cased_like(model: str, word: str) -> str:
-    if model != "I" and model[0].isupper():
+def _cased_like(original: str, word: str) -> str:
+    """The word, with a capital if the one that it replaces had one."""
+    if original != "I" and original[0].isupper():
         return word[0].upper() + word[1:]
     return word
 
 
 def _inflected(word: str, rng: Random) -> str:
+    """The word with a wrong ending."""
     ending = next(ending for ending in _ENDINGS if word.endswith(ending))
     return word.removesuffix(ending) + rng.choice(_ENDINGS[ending])
 
@@ -61,15 +66,16 @@ def _confused_letter(letter: str, rng: Random) -> str:
         return rng.choice(_VOWELS.replace(letter, ""))
     for row in _KEYBOARD_ROWS:
         if letter in row:
-            at = row.index(letter)
-            return rng.choice(row[max(0, at - 1) : at] + row[at + 1 : at + 2])
+            index = row.index(letter)
+            left_key, right_key = row[max(0, index - 1) : index], row[index + 1 : index + 2]
+            return rng.choice(left_key + right_key)
     return letter
 
 
 def _misspelt(word: str, rng: Random) -> str:
-    """With a missing, extra, swapped or confused letter, which is never the first."""
-    at = rng.randrange(1, len(word))
-    before, letter, after = word[:at], word[at], word[at + 1 :]
+    """The word with a missing, extra, swapped or confused letter, which is never the first."""
+    position = rng.randrange(1, len(word))
+    before, letter, after = word[:position], word[position], word[position + 1 :]
     kind = rng.choice((MISSING, EXTRA, SWAPPED, CONFUSED))
     if kind == MISSING:
         return before + after
@@ -80,30 +86,34 @@ def _misspelt(word: str, rng: Random) -> str:
     return before + _confused_letter(letter, rng) + after
 
 
-def _missing(units: Units, at: int, rng: Random) -> Change | None:
-    if units[at] in _OFTEN_MISSING or (units[at].islower() and rng.random() < 0.15):
-        return Change(at, at + 1, ())
+def _missing(units: Units, position: int, rng: Random) -> Edit | None:
+    """Drops a function word or a mark, and now and then another word."""
+    if units[position] in _OFTEN_MISSING or (units[position].islower() and rng.random() < 0.15):
+        return Edit(position, position + 1, "")
     return None
 
 
-def _extra(units: Units, at: int, rng: Random) -> Change | None:
-    if at == 0 or not _is_word(units[at]):
+def _extra(units: Units, position: int, rng: Random) -> Edit | None:
+    """Adds a function word or a comma, or repeats a word."""
+    if position == 0 or not _is_word(units[position]):
         return None
-    word = units[at] if rng.random() < 0.1 else rng.choice(_OFTEN_EXTRA)
-    if word == "," and not _is_word(units[at - 1]):
+    word = units[position] if rng.random() < 0.1 else rng.choice(_OFTEN_EXTRA)
+    if word == "," and not _is_word(units[position - 1]):
         return None
-    return Change(at, at, (word,))
+    return Edit(position, position, word)
 
 
-def _swapped(units: Units, at: int, rng: Random) -> Change | None:
-    pair = units[at : at + 2]
-    if at > 0 and all(map(_is_word, pair)):  # a capital that moved would give the error away
-        return Change(at, at + len(pair), pair[::-1])
+def _swapped(units: Units, position: int, rng: Random) -> Edit | None:
+    """Swaps two neighbouring words."""
+    pair = units[position : position + 2]
+    if position > 0 and all(map(_is_word, pair)):  # a capital that moved would give the error away
+        return Edit(position, position + len(pair), " ".join(reversed(pair)))
     return None
 
 
-def _confused(units: Units, at: int, rng: Random) -> Change | None:
-    word, draw = units[at], rng.random()
+def _confused(units: Units, position: int, rng: Random) -> Edit | None:
+    """Drops a capital, or writes a related word, a wrong ending or a misspelling."""
+    word, draw = units[position], rng.random()
     others = _ALTERNATIVES.get(word) or _ALTERNATIVES.get(word.lower())
     if word.istitle() and draw < 0.3:
         wrong = word.lower()
@@ -115,7 +125,7 @@ def _confused(units: Units, at: int, rng: Random) -> Change | None:
         wrong = _inflected(word, rng)
     else:
         wrong = _misspelt(word, rng)
-    return Change(at, at + 1, (wrong,))
+    return Edit(position, position + 1, wrong)
 
 
-ENGLISH_RULES: dict[str, Rule] = {MISSING: _missing, EXTRA: _extra, SWAPPED: _swapped, CONFUSED: _confused}
+ENGLISH_RULES: dict[str, ErrorRule] = {MISSING: _missing, EXTRA: _extra, SWAPPED: _swapped, CONFUSED: _confused}

@@ -4,40 +4,30 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
-from ...text.simplifying import to_mainland, to_simplified
+from ...text.simplifying import to_mainland, to_simplified, to_traditional
 from ..records import Record
 
 SIMPLIFIED, TRADITIONAL = "simplified", "traditional"
-_ONE_SCRIPT_SHARE = 0.9
-
-
-@cache
-def _converter() -> Any:
-    import opencc
-
-    return opencc.OpenCC("s2tw")
+_ONE_SCRIPT_SHARE = 0.9  # of the lines that show a script; with fewer in one, the text is mixed
 
 
 def to_script(text: str, script: str | None) -> str:
-    """Simplified, unless `script` is TRADITIONAL."""
-    if script == TRADITIONAL:
-        return _converter().convert(text.replace("\0", ""))
-    return to_mainland(text)
+    """The text in traditional characters if `script` is TRADITIONAL, and otherwise in simplified ones."""
+    return to_traditional(text) if script == TRADITIONAL else to_mainland(text)
 
 
 @cache
 def _script_of_character(character: str) -> str | None:
     if to_simplified(character) != character:
         return TRADITIONAL
-    if to_script(character, TRADITIONAL) != character:
+    if to_traditional(character) != character:
         return SIMPLIFIED
     return None
 
 
 def script_of(text: str) -> str | None:
-    """The script that more of its characters belong to. None if it can't be told."""
+    """SIMPLIFIED or TRADITIONAL, whichever more of the text's characters belong to, or None if that can't be told."""
     counts = Counter(map(_script_of_character, text))
     if counts[SIMPLIFIED] == counts[TRADITIONAL]:
         return None

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate
 
 import regex
 
+from ...text.edits import Edit, apply_edits
 from ...text.english import is_tokenized
-from .changes import Change, Units
+from .unit_edits import Units, wrong_units
 
 _LETTERS = r"[[\p{L}\p{N}\p{M}]--\p{Han}]++"
 _CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
@@ -28,72 +29,89 @@ _OPENING = frozenset("([{$£€“")
 
 
 class Sentence:
-    """Units are Chinese characters, other languages' words, numbers and punctuation marks."""
+    """A `line`, cut into `units`: Chinese characters, other languages' words, numbers and punctuation marks.
+
+    A gap is the whitespace, perhaps none, between two units or at an end of the line. Gap i comes before unit i.
+    `default_tokenized` says whether an English line that doesn't show its own style counts as tokenized.
+    """
 
     def __init__(self, line: str, default_tokenized: bool = False) -> None:
-        """`default_tokenized` is the style of an English line that doesn't show its own."""
-        parts = _UNIT.split(line)
-        self._line, self._default_tokenized = line, default_tokenized
-        self._gaps, self._written = parts[::2], parts[1::2]  # gap i comes before unit i
-        self.units: Units = tuple([unit.replace(" ", "") for unit in self._written])
+        self._line = line
+        self._default_tokenized = default_tokenized
+        self._gaps_and_units = _UNIT.split(line)
+        self._gaps = self._gaps_and_units[::2]
+        self.units: Units = tuple([unit.replace(" ", "") for unit in self._gaps_and_units[1::2]])
 
-    def rewrite(self, changes: Iterable[Change], chinese: bool) -> str:
-        """The line after changes that don't touch each other, spaced in the line's own style."""
-        gaps, written = self._gaps.copy(), self._written.copy()
-        for change in sorted(changes, reverse=True):
-            wrong = change.wrong
-            new_gaps = self._chinese_gaps(change) if chinese else self._english_gaps(change)
-            if change.start == 0:  # the line's own leading and trailing spaces stay
-                new_gaps[0] = gaps[0]
-            if change.end == len(self.units):
-                new_gaps[-1] = gaps[-1]
-            if not chinese and any("'" in unit or "’" in unit for unit in wrong) and self._is_tokenized:
-                wrong = tuple(_BEFORE_CLITIC.sub(" ", unit) for unit in wrong)
-            gaps[change.start : change.end + 1] = new_gaps
-            written[change.start : change.end] = wrong
-        return "".join(chain.from_iterable(zip(gaps, written, strict=False))) + gaps[-1]
+    def rewrite(self, edits: Iterable[Edit], chinese: bool) -> str:
+        """The line after `edits` to its units, which must not touch each other. New units are spaced in its style."""
+        offsets = [0, *accumulate(map(len, self._gaps_and_units))]
+        text_edits = []
+        for edit in sorted(edits):
+            # From the start of the gap before the edit, to the end of the gap after it.
+            start, end = offsets[2 * edit.start], offsets[2 * edit.end + 1]
+            text_edits.append(Edit(start, end, self._spaced_replacement(edit, chinese)))
+        return apply_edits(self._line, text_edits)
 
     @cached_property
     def _is_tokenized(self) -> bool:
         return is_tokenized(self._line, self._default_tokenized)
 
-    def _joints(self, change: Change) -> list[tuple[str, str]]:
-        """The units on either side of each gap from the change's left edge to its right. "" is the line's end."""
-        before = self.units[change.start - 1] if change.start else ""
-        after = self.units[change.end] if change.end < len(self.units) else ""
-        return list(zip((before, *change.wrong), (*change.wrong, after), strict=True))
+    def _spaced_replacement(self, edit: Edit, chinese: bool) -> str:
+        """The edit's units, with the gaps around and between them."""
+        start, end, new_units = edit.start, edit.end, wrong_units(edit)
+        gaps = self._chinese_gaps(start, end, new_units) if chinese else self._english_gaps(start, end, new_units)
+        if start == 0:  # the line's own leading and trailing spaces stay
+            gaps[0] = self._gaps[0]
+        if end == len(self.units):
+            gaps[-1] = self._gaps[-1]
+        has_apostrophe = "'" in edit.replacement or "’" in edit.replacement
+        if has_apostrophe and not chinese and self._is_tokenized:
+            new_units = tuple(_BEFORE_CLITIC.sub(" ", unit) for unit in new_units)
+        text = gaps[0]
+        for index, unit in enumerate(new_units, 1):
+            text += unit + gaps[index]
+        return text
 
-    def _chinese_gaps(self, change: Change) -> list[str]:
-        old = self._gaps[change.start : change.end + 1]
-        if len(old) == len(change.wrong) + 1:
-            gaps = old
-        elif not change.wrong:
-            gaps = [old[0] or old[-1]]
-        elif len(self.units) > 1 and all(self._gaps[1:-1]):  # a space after every character
-            gaps = [self._gaps[1]] * (len(change.wrong) + 1)
+    def _neighbours(self, start: int, end: int, new_units: Units) -> list[tuple[str, str]]:
+        """The units on the left and right of each new gap. "" stands for an end of the line."""
+        before = self.units[start - 1] if start > 0 else ""
+        after = self.units[end] if end < len(self.units) else ""
+        return list(zip((before, *new_units), (*new_units, after), strict=True))
+
+    def _chinese_gaps(self, start: int, end: int, new_units: Units) -> list[str]:
+        """The gaps around and between `new_units`, which replace the units from `start` up to `end`."""
+        old_gaps = self._gaps[start : end + 1]
+        if len(new_units) == end - start:
+            gaps = old_gaps
+        elif not new_units:
+            gaps = [old_gaps[0] or old_gaps[-1]]
+        elif len(self.units) > 1 and all(self._gaps[1:-1]):  # the line has a space after every character
+            gaps = [self._gaps[1]] * (len(new_units) + 1)
         else:
-            gaps = [old[0], *[""] * (len(change.wrong) - 1), old[-1]]
-            if change.start == change.end and old[0] and not _SPACE_BETWEEN_HAN.search(self._line):
+            inner_gaps = [""] * (len(new_units) - 1)
+            gaps = [old_gaps[0], *inner_gaps, old_gaps[-1]]
+            if start == end and old_gaps[0] and not _SPACE_BETWEEN_HAN.search(self._line):
                 gaps[-1] = ""  # the line isn't split into words, so its one space isn't doubled
-        for index, (left, right) in enumerate(self._joints(change)):
-            if not gaps[index] and _WORD.match(left) and _WORD.match(right):
+        for index, (left, right) in enumerate(self._neighbours(start, end, new_units)):
+            if not gaps[index] and _WORD.match(left) and _WORD.match(right):  # two Latin words must not join
                 gaps[index] = " "
         return gaps
 
-    def _english_gaps(self, change: Change) -> list[str]:
-        joints = self._joints(change)
-        gaps = [" "] * len(joints)
-        if change.start < change.end < len(self.units):
-            gaps[-1] = self._gaps[change.end] or " "
-        if 0 < change.start < len(self.units):
-            gaps[0] = self._gaps[change.start] or gaps[0]
-        for index, (left, right) in enumerate(joints):
+    def _english_gaps(self, start: int, end: int, new_units: Units) -> list[str]:
+        """The gaps around and between `new_units`, which replace the units from `start` up to `end`."""
+        neighbours = self._neighbours(start, end, new_units)
+        gaps = [" "] * len(neighbours)
+        if start < end < len(self.units):
+            gaps[-1] = self._gaps[end] or " "
+        if 0 < start < len(self.units):
+            gaps[0] = self._gaps[start] or gaps[0]
+        for index, (left, right) in enumerate(neighbours):
             if (left in _OPENING or right in _CLOSING) and not self._is_tokenized:
                 gaps[index] = ""
         # A quotation mark or a dash that touched the old units touches the new ones.
-        before, after = joints[0][0], joints[-1][1]
-        if before and not self._gaps[change.start] and not _WORD.match(before) and before not in _CLOSING:
+        before, after = neighbours[0][0], neighbours[-1][1]
+        if before and not self._gaps[start] and not _WORD.match(before) and before not in _CLOSING:
             gaps[0] = ""
-        if after and not self._gaps[change.end] and not _WORD.match(after) and after not in _OPENING:
+        if after and not self._gaps[end] and not _WORD.match(after) and after not in _OPENING:
             gaps[-1] = ""
         return gaps
