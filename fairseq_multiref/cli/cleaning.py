@@ -58,12 +58,8 @@ def _read_excluded(name: str, args: argparse.Namespace) -> list[Record]:
         return records
 
 
-def cleaned(
-    records: list[Record], args: argparse.Namespace, chinese: bool | None = None
-) -> tuple[list[Record], list[Step]]:
+def cleaned(records: list[Record], args: argparse.Namespace, chinese: bool) -> tuple[list[Record], list[Step]]:
     """Cleans the records as the options ask. Returns those that are left, and what each rule did."""
-    if chinese is None:
-        chinese = options.is_chinese_corpus(args, records)
     if LANG8 in args.clean and not args.exclude:
         logger.warning("MuCGEC's rules, and the paper's, also need --exclude filter_sentences.txt from its repository")
     excluded = [record.source for name in args.exclude for record in _read_excluded(name, args)]

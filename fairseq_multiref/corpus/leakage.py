@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..errors import InputError
-from ..text.language import is_chinese
 from .cleaning import merge
 from .cognates import THRESHOLD
 from .matching import Match, TrainingIndex
@@ -146,10 +145,8 @@ def remove_leakage(
     return outcome
 
 
-def count_leaked(train: Sequence[Record], sets: Sequence[Sequence[Record]], chinese: bool | None = None) -> list[int]:
+def count_leaked(train: Sequence[Record], sets: Sequence[Sequence[Record]], chinese: bool) -> list[int]:
     """How many records of each set leak into training. Quicker than listing the pairs, and without their limit."""
-    if chinese is None:
-        chinese = is_chinese(record.source for record in train)
     test_sources = [record.source for records in sets for record in records]
     index = TrainingIndex(train, test_sources, chinese)
     counts = []

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ..files import staged
 from ..text.distance import edit_rate
-from ..text.language import is_chinese
 from .cleaning import count_references, merge
 from .progress import progress
 from .records import Record
@@ -43,10 +42,8 @@ def _ratio(part: float, whole: int) -> float | None:
     return round(part / whole, 4) if whole else None
 
 
-def describe(records: Sequence[Record], chinese: bool | None = None) -> Statistics:
+def describe(records: Sequence[Record], chinese: bool) -> Statistics:
     """A corpus's figures. Edit rates count characters if it is `chinese`, and otherwise words."""
-    if chinese is None:
-        chinese = is_chinese(record.source for record in records)
     merged = merge(records)
     rates_by_source = []
     for record in progress(merged, "edit rates"):
