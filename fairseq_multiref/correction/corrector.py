@@ -9,6 +9,7 @@ import regex
 
 from ..text.english import mostly_tokenized
 from ..text.tokenization.base import UNKNOWN
+from .confidence import CHINESE_MIN_CONFIDENCE, ENGLISH_MIN_CONFIDENCE
 from .markdown import MarkdownReader
 from .options import CorrectionOptions, as_list
 from .passages import Layout, Passage
@@ -21,9 +22,6 @@ from .views import EnglishView, View
 if TYPE_CHECKING:
     from ..decoding import Decoder
 
-# The minimum confidences for a model that `multiref tune` has not tuned. Both were chosen on dev data.
-ENGLISH_MIN_CONFIDENCE = 0.3
-CHINESE_MIN_CONFIDENCE = 0.35
 MAX_DECODINGS = 2  # of one sentence: the second holds fixed what the guards refused in the first
 
 _SENTENCES_AT_A_TIME = 1024

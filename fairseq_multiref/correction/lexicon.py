@@ -19,26 +19,28 @@ AUXILIARIES = _words(
     may might must ca wo sha 's 're 've 'll 'd 'm"""
 )
 NEGATIONS = _words("not n't no never none nobody nothing nowhere neither nor without unless hardly scarcely barely")
-# The words that learners most often get wrong, and that a correction may add, drop or swap for one another.
-FUNCTION_WORDS = (
-    ARTICLES
-    | AUXILIARIES
-    | NEGATIONS
-    | _words(
-        """this that these those some any each every all both either another other others such much many more most few
-        little lot lots several own same one ones i me my mine myself you your yours yourself yourselves he him his
-        himself she her hers herself it its itself we us our ours ourselves they them their theirs themselves oneself
-        someone somebody something somewhere anyone anybody anything anywhere anymore everyone everybody everything
-        everywhere who whom whose which what when where why how whether whoever whatever whenever wherever there here
-        about across along among amongst around as at away back between by despite down during for from in inside into
-        like near of off on onto out over per regarding since than through throughout till to toward towards under
-        until up upon via with within ago and or but so because although though while whereas if then also too yet
-        however therefore thus moreover furthermore besides even very really just still already ever well good
-        get gets got gotten getting make makes made making take takes took taken taking give gives gave given giving go
-        goes went gone going come comes came coming put puts putting let lets become becomes became becoming
-        say says said saying tell tells told telling people person thing things way time etc"""
-    )
+# Prepositions, connectives and adverbs of degree, which correct prose often leaves to the writer's choice.
+LINKING_WORDS = _words(
+    """about across along among amongst around as at away back between by despite down during for from in inside into
+    like near of off on onto out over per regarding since through throughout till to toward towards under until up upon
+    via with within and or but so because although though while whereas if that which then also yet however therefore
+    thus moreover furthermore besides even very really just still already own"""
 )
+_DETERMINERS_AND_PRONOUNS = _words(
+    """this that these those some any each every all both either another other others such much many more most few
+    little lot lots several same one ones i me my mine myself you your yours yourself yourselves he him his himself she
+    her hers herself it its itself we us our ours ourselves they them their theirs themselves oneself someone somebody
+    something somewhere anyone anybody anything anywhere anymore everyone everybody everything everywhere who whom whose
+    what when where why how whether whoever whatever whenever wherever there here"""
+)
+_LIGHT_WORDS = _words(
+    """get gets got gotten getting make makes made making take takes took taken taking give gives gave given giving go
+    goes went gone going come comes came coming put puts putting let lets become becomes became becoming say says said
+    saying tell tells told telling people person thing things way time amount number whole etc than too ago ever
+    well good"""
+)
+# The words that learners most often get wrong, and that a correction may add, drop or swap for one another.
+FUNCTION_WORDS = ARTICLES | AUXILIARIES | NEGATIONS | LINKING_WORDS | _DETERMINERS_AND_PRONOUNS | _LIGHT_WORDS
 NUMBERS = _words(
     """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
     eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion
@@ -76,9 +78,14 @@ _ENDING = regex.compile(r"(?<=..)(?:ies|ied|ier|iest|ily|ing|ed|es|er|est|ly|s|e
 _DOUBLED_END = regex.compile(r"(.)\1$")
 
 
+def stem_of(word: str) -> str:
+    """The word without a regular ending, such as -s, -ed or -ing."""
+    return _ENDING.sub("", word)
+
+
 def _stems(word: str) -> set[str]:
     """What the word may be a form of: itself, itself without an ending, and its families of irregular forms."""
-    stem = _ENDING.sub("", word)
+    stem = stem_of(word)
     stems = {word, stem, _DOUBLED_END.sub(r"\1", stem)}
     families = [_FAMILIES.get(form, set()) for form in (*stems, stem + "e")]
     return stems.union(*families)

@@ -12,6 +12,7 @@ from ..text.runaway import has_derailed
 from ..text.tokenization import Tokenizer
 from ..text.tokenization.restore import trace_edits
 from .changes import WordChange
+from .confidence import group_confidences
 from .dependencies import group_dependent, group_moves
 from .lexicon import is_rare
 from .meaning import chinese_meaning_change, english_meaning_change
@@ -67,7 +68,7 @@ class SentenceEdits:
         traced = trace_edits(self.view.shown, output.pieces, self._tokenizer)
         for edit, pieces in self.view.carry_back([TracedEdit(edit, set(pieces)) for edit, pieces in traced]):
             confidence = math.exp(min(output.piece_scores[index] for index in pieces))
-            edit = self._in_form(edit._replace(confidence=round(confidence, 4)))
+            edit = self._in_form(edit._replace(confidence=confidence))
             change = WordChange.of(sentence.text, edit, sentence.chinese)
             # At a cut inside a sentence, a capital or a closing mark is only the model's guess that one ends there.
             is_guess = sentence.part.touches_cut(edit.moved(sentence.part.start)) and change.old == change.new
@@ -106,7 +107,7 @@ class SentenceEdits:
             return False
 
         changes = self._changes(output)
-        refused = set()
+        refused: set[int] = set()
         for move in group_moves(changes):
             reason = self._objection([changes[index] for index in move])
             if reason:
@@ -115,12 +116,11 @@ class SentenceEdits:
                     self._refused.setdefault((edit.start, edit.end), reason)
                     self._fix(edit)
 
-        self.edits, self._dependent = [], 0
-        for group in group_dependent(changes, self.sentence.chinese):
-            if refused.isdisjoint(group):
-                confidence = min(changes[index].edit.confidence for index in group)
-                self.edits += [changes[index].edit._replace(confidence=confidence) for index in group]
-            else:
-                self._dependent += len(set(group) - refused)
+        groups = group_dependent(changes, self.sentence.chinese)
+        kept = [[changes[index] for index in group] for group in groups if refused.isdisjoint(group)]
+        self.edits = []
+        for group, confidence in zip(kept, group_confidences(kept, self.sentence.chinese), strict=True):
+            self.edits += [change.edit._replace(confidence=confidence) for change in group]
+        self._dependent = len(changes) - len(refused) - len(self.edits)
         self.edits.sort(key=lambda edit: (edit.start, edit.end))
         return 0 < len(refused) < len(changes)

@@ -6,7 +6,7 @@ import pytest
 from scripted import replacing, scripted_corrector
 
 from fairseq_multiref.correction import Reason
-from fairseq_multiref.correction.corrector import CHINESE_MIN_CONFIDENCE, ENGLISH_MIN_CONFIDENCE
+from fairseq_multiref.correction.confidence import CHINESE_MIN_CONFIDENCE, ENGLISH_MIN_CONFIDENCE
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.text.tokenization import Characters
 
@@ -143,6 +143,15 @@ def test_the_user_overrides_the_tuned_confidence_which_overrides_the_languages(s
     assert is_edited(default + 0.01) and not is_edited(default - 0.01)
     assert is_edited(0.1, tuned=0.0) and not is_edited(0.9, tuned=0.95)
     assert is_edited(0.1, tuned=0.95, min_confidence=0)
+
+
+@pytest.mark.parametrize(("old", "new"), [("Also", "Also,"), ("with", "by")])
+def test_a_lone_edit_of_style_needs_more_confidence(old, new):
+    corrector = corrector_of(replacing(old, new, "freind", "friend"), doubts={",": 0.7, "b": 0.7})
+    correct, faulty = "Also it is served with train.", "Also it is served with train for our freind."
+    assert corrector.correct([correct])[0].text == correct
+    assert corrector.correct([correct], min_confidence=0.1)[0].text == correct.replace(old, new)
+    assert corrector.correct([faulty])[0].text == faulty.replace(old, new).replace("freind", "friend")
 
 
 def test_the_user_can_name_the_language():

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 
 from ...text.tokenization import Tokenizer
 from ..changes import WordChange, words_of
-from ..lexicon import FUNCTION_WORDS, NEGATIONS, NUMBERS, are_forms_of_one_word, is_rare, knows_words
+from ..lexicon import FUNCTION_WORDS, NEGATIONS, NUMBERS, are_forms_of_one_word, is_rare, knows_words, stem_of
 from ..results import Reason
 
 MIN_CLAUSE = 3  # words; an edit that adds or drops this many is taken to add or drop a clause
@@ -73,6 +73,7 @@ def _are_related(old: str, new: str) -> bool:
         are_forms_of_one_word(old, new)
         or Indel.normalized_similarity(old, new) >= MIN_LIKENESS
         or OSA.distance(old, new) <= 1
+        or (len(old) > 6 and OSA.distance(stem_of(old), stem_of(new)) <= 1)
         or Prefix.similarity(old, new) >= 4
         or Postfix.similarity(old, new) == min(len(old), len(new)) >= 4
     )
