@@ -99,7 +99,8 @@ class LineJoiner:
 
     def _rankings(self, nbest_lists: Sequence[Sequence[Hypothesis]], count: int) -> list[tuple[int, ...]]:
         """For each output of the line, the rank of the hypothesis that it takes for each part."""
-        if len(nbest_lists) == 1 or self.options.stock.sampling:  # samples are independent, so they pair up in order
+        # Samples are independent of each other, so they too are paired up in order.
+        if len(nbest_lists) == 1 or count == 1 or self.options.stock.sampling:
             shortest = min(len(hypotheses) for hypotheses in nbest_lists)
             return [(rank,) * len(nbest_lists) for rank in range(min(count, shortest))]
         return best_combinations(nbest_lists, count)

@@ -6,7 +6,8 @@ while the source is at hand, and are handed out in the order in which the comman
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,6 +48,7 @@ class Printer:
         self._lines_decoded = self._fallbacks = 0
         # fairseq-interactive decodes a buffer of lines in batches without ids, and then prints all in order.
         self._typed: list[InputLine] = []
+        self._encoded: list[str] | None = None  # only within `noting_typed_lines`
         self._typed_batches: deque[list[int]] = deque()
         self._typed_results: dict[int, DecodedLine] = {}
 
@@ -58,6 +60,8 @@ class Printer:
     # What fairseq asks of a `bpe`
 
     def encode(self, text: str) -> str:
+        if self._encoded is not None:
+            self._encoded.append(text)
         return " ".join(self._tokenizer.encode(text))
 
     def decode(self, pieces: str) -> str:
@@ -67,8 +71,13 @@ class Printer:
 
     # What goes in
 
-    def note_typed_lines(self, lines: Sequence[str]) -> None:
-        """fairseq-interactive has read these `lines`, which follow those of the last call."""
+    @contextmanager
+    def noting_typed_lines(self) -> Iterator[None]:
+        """A block in which fairseq-interactive encodes its next lines. They reach `encode` after any --tokenizer."""
+        lines: list[str] = []
+        self._encoded = lines
+        yield
+        self._encoded = None
         first_id = self._typed[-1].id + 1 if self._typed else 0
         self._typed = [InputLine(line_id, line) for line_id, line in enumerate(lines, first_id)]
         self._typed_batches.clear()

@@ -267,10 +267,10 @@ class MultirefTask(TranslationTask):
         return self._printer
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[Any], list[int]]:
-        rows, _ = super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        with self._printer.noting_typed_lines():
+            rows, _ = super().get_interactive_tokens_and_lengths(lines, encode_fn)
         if self.vocabulary.bos:
             rows = [torch.cat([row.new_tensor([self.src_dict.bos()]), row]) for row in rows]
-        self._printer.note_typed_lines(lines)
         room_for_level = 1 if self.vocabulary.levels else 0
         return rows, [len(row) + room_for_level for row in rows]
 

@@ -65,6 +65,7 @@ def test_a_hugging_face_corrector_decodes_as_in_transformers(tmp_path, hub, forc
     tokenizer = transformers.BertTokenizer.from_pretrained(folder)
     source = torch.tensor([tokenizer(text).input_ids])
     theirs.generation_config.forced_bos_token_id = tokenizer.cls_token_id if forces_bos else None
+    theirs.generation_config.forced_eos_token_id = tokenizer.sep_token_id
     theirs.generation_config.suppress_tokens = [int(theirs.generate(source, max_length=4)[0, 2])]
     theirs.generation_config.save_pretrained(folder)
     expected = tokenizer.convert_ids_to_tokens(theirs.generate(source, max_length=10)[0], skip_special_tokens=True)

@@ -55,12 +55,13 @@ def test_the_figure_is_that_of_multiref_score(chinese, tmp_path, launch, batch):
         assert all(report[key] == float(best[f"valid_{key}"]) for key in ("precision", "recall", "f"))
 
 
+@pytest.mark.usefixtures("cherrant_tables")
 def test_validation_splits_long_lines_unless_told_not_to(chinese, tmp_path):
     line, model = "天地的人山水" * 4, chinese.parent / "checkpoint_last.pt"
     corpus = write_jsonl(tmp_path / "corpus", [(line, [line.replace("的", "了")])])
     files = ["--train", chinese.parent / "train", "--valid", corpus]
     run("multiref", "prepare", *files, "--like", model, "--out", tmp_path / "bin")
-    flags = ["--finetune-from-model", model, "--max-update", 1, "--lr", 0, "--eval-metric", "gleu"]
+    flags = ["--finetune-from-model", model, "--max-update", 1, "--lr", 0, "--eval-metric", "cherrant"]
     for name, option in (("default", []), ("never", ["--split-sentences", "never"])):
         train(tmp_path / "bin", tmp_path / name, *flags, *option)
     split, whole = ((tmp_path / name / "valid.1.txt").read_text().strip() for name in ("default", "never"))
