@@ -6,11 +6,13 @@ system that proposes it. Regularisation pulls the weights towards an equal vote,
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 from ..errors import InputError
 from ..scoring import Counts
@@ -21,7 +23,7 @@ from .voting import Change, Support
 # Chosen by cross-validation on BEA dev.
 # How far each part of the model may move from 0: the standard deviation of its Gaussian prior, in log-odds.
 SHARED_SCALE = 10.0  # the weight of the whole vote, which the systems share equally
-SYSTEM_SCALE = 0.5
+SYSTEM_SCALES = (0.1, 0.3, 1.0)  # cross-validation on the user's dev set picks one
 KIND_SCALE = 0.02  # small, because which kinds annotators favour differs from one corpus to the next
 SYSTEM_AND_KIND_SCALE = 0.1
 
@@ -63,10 +65,14 @@ class Trust:
         return supports
 
 
-def fit_trust(sentences: Sequence[Sentence]) -> Trust:
-    """Fits the weights to sentences that have references. A change is right if any reference makes it."""
+def _is_right(change: Change, sentence: Sentence) -> bool:
+    return any(change in reference for reference in sentence.references)
+
+
+def fit_trust(sentences: Sequence[Sentence], system_scale: float) -> Trust:
+    """Fits the weights to sentences that have references. A larger `system_scale` lets the systems differ more."""
     examples = [(change, sentence) for sentence in sentences for change in sentence.vote.changes]
-    right = [any(change in reference for reference in sentence.references) for change, sentence in examples]
+    right = [_is_right(change, sentence) for change, sentence in examples]
     if min(right.count(True), right.count(False)) < MIN_EXAMPLES:
         raise InputError(
             f"too little to learn from: the dev outputs need well over {MIN_EXAMPLES} edits that a reference makes, "
@@ -80,7 +86,7 @@ def fit_trust(sentences: Sequence[Sentence]) -> Trust:
     relative = voters - share  # so that what one system gains, the others lose
     blocks = [
         (SHARED_SCALE, share),
-        (SYSTEM_SCALE, relative),
+        (system_scale, relative),
         (KIND_SCALE, kinds),
         (SYSTEM_AND_KIND_SCALE, (kinds[:, :, None] * relative[:, None, :]).reshape(len(examples), -1)),
     ]
@@ -99,13 +105,24 @@ def fit_trust(sentences: Sequence[Sentence]) -> Trust:
     return Trust(overall, weights)
 
 
-def held_out_support(sentences: Sequence[Sentence]) -> list[Support]:
-    """Each sentence's support under weights that were fitted without it, by cross-validation."""
-    supports: list[Support] = [{} for _ in sentences]
-    for fold in range(FOLDS):
-        others = [sentence for index, sentence in enumerate(sentences) if index % FOLDS != fold]
-        supports[fold::FOLDS] = fit_trust(others)(sentences[fold::FOLDS])
+def held_out_support(sentences: Sequence[Sentence], system_scale: float) -> list[Support]:
+    """Each sentence's support under weights that were fitted without it, by cross-validation.
+
+    Each fold is a run of neighbouring sentences, so that the weights are tested on other writers' texts.
+    """
+    supports: list[Support] = []
+    for start, end in pairwise(len(sentences) * fold // FOLDS for fold in range(FOLDS + 1)):
+        trust = fit_trust([*sentences[:start], *sentences[end:]], system_scale)
+        supports += trust(sentences[start:end])
     return supports
+
+
+def _log_loss(sentences: Sequence[Sentence], supports: Sequence[Support]) -> float:
+    right, chances = [], []
+    for sentence, support in zip(sentences, supports, strict=True):
+        right += [_is_right(change, sentence) for change in support]
+        chances += support.values()
+    return log_loss(right, chances)
 
 
 def threshold_curve(sentences: Sequence[Sentence], supports: Sequence[Support]) -> dict[float, Counts]:
@@ -144,8 +161,10 @@ class Learnt:
 
 def learn(sentences: Sequence[Sentence]) -> Learnt:
     """Fits the weights and chooses the threshold, on sentences that have references."""
-    curve = threshold_curve(sentences, held_out_support(sentences))
+    supports = {scale: held_out_support(sentences, scale) for scale in SYSTEM_SCALES}
+    system_scale = min(SYSTEM_SCALES, key=lambda scale: _log_loss(sentences, supports[scale]))
+    curve = threshold_curve(sentences, supports[system_scale])
     # A few sentences with a second reference don't make a set with several.
     single_reference = fmean(len(sentence.references) for sentence in sentences) < 1.5
     threshold = choose_threshold(curve, single_reference)
-    return Learnt(fit_trust(sentences), threshold, curve[threshold])
+    return Learnt(fit_trust(sentences, system_scale), threshold, curve[threshold])

@@ -4,7 +4,7 @@ import argparse
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError
 from ...files import refuse_overwriting, write_lines
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    files = {"nargs": "+", "action": "extend", "metavar": "FILE"}
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
     parser.add_argument("--source", required=True, metavar="FILE", help="a sentence on each line, or a corpus")
     parser.add_argument("--hyp", required=True, help="the outputs of two or more systems", **files)
     parser.add_argument("-o", "--out", required=True, type=Path, help="gets a corrected sentence on each line")
