@@ -38,6 +38,7 @@ BLOCKS = [
     "> It are a quotation.\n> > It are too.\n",
     "> **Note:** It ARE a callout,\n> and it ARE ours.\n",
     "It **ARE** so, it *ARE* so, it ***ARE*** so, and it ~~ARE~~ so.\n",
+    "\u3000\n\u3000\u3000It ARE indented as in Chinese.\n",
     "It ARE {{ it are }} and --are and it_are.\n",
 ]
 MAIL = """From: it are <a@b.org>

@@ -22,7 +22,7 @@ _NOT_PROSE = regex.compile(
     r"""[ \t]* (?:
       (?:From|To|Cc|CC|Bcc|Date|Sent|Subject|Reply-To|Message-ID|MIME-Version|Content-[\w-]+|X-[\w-]+) : \s  # mail
     | (?:发件人|收件人|抄送|发送时间|主题) [:：]
-    | (?:On\ .*\ wrote|.*\d.*写道) \ ?[:：] \s*$
+    | (?=.*[\d,]) (?:On\ .*\ wrote|.*写道) \ ?[:：] \s*$  # the line above a quoted mail
     | \[[^\]^]+\]: \s  # a link definition that the parser refused
     | ::: | !!! | import\ .*\ from\ ["'] | export\ (?:const|default)\b  # directives, and MDX
     )""",
@@ -65,6 +65,7 @@ class _Document:
         self.blocks = parse_blocks(text, at_start, is_markdown)
         self.lines: list[str] = _LINE.findall(text)
         self.starts = [match.start() for match in _LINE.finditer(text)] + [len(text)]
+        self._content_end = len(text.rstrip())
         forwarded = _FORWARDED.search(text)
         self.forwarded_from = forwarded.start() if forwarded else len(text)
         self._signatures = [match.span() for match in _SIGNATURE.finditer(text, 0, self.blocks.markdown_from)]
@@ -73,7 +74,7 @@ class _Document:
         """Where an inline token's content is in the text. The parser gives only its lines."""
         assert token.map
         start, end = max(search_from, self.starts[token.map[0]]), self.starts[token.map[1]]
-        first, *rest = (line.strip() for line in token.content.split("\n"))
+        first, *rest = (line.strip() for line in token.content.strip().split("\n"))
         if not rest and first not in self.text[start:end]:
             first = first.replace("|", "\\|")  # the parser takes this escape out of a table's cell
         start = self.text.find(first, start, end)
@@ -94,7 +95,7 @@ class _Document:
     def _markup(self, start: int, end: int) -> tuple[list[Markup], list[Span]]:
         """What to hide in a paragraph, including the indentation and quote marks of its lines, and what to fix."""
         content = self.text[start:end]
-        may_go_on = self.text.count("\n", end) == 1 and not self.text[end:].strip()
+        may_go_on = end >= self._content_end and self.text.count("\n", end) == 1
         blanked = _LINE_PREFIX.sub(lambda prefix: " " * len(prefix[0]), content)
         inline, fixed = find_inline_markup(blanked, may_go_on)
         prefixes = [Markup(*prefix.span(), opens=False) for prefix in _LINE_PREFIX.finditer(content)]
