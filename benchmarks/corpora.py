@@ -15,15 +15,23 @@ PAIRS = 1_000_000
 
 
 def row(work: str, run: Run) -> dict[str, object]:
+    """A row of the published table."""
     return {"Work": work, "Seconds": f"{run.seconds:.1f}", "Peak MB": f"{run.peak_mb:.0f}"}
 
 
-def run(args: argparse.Namespace, scratch: Path) -> None:
-    corpus, listed, out = scratch / "data.train", scratch / "filter_sentences.txt", scratch / "out.jsonl"
-    pairs, document = list(spliced(real_pairs(args.data), PAIRS, seed=0)), scratch / "corpus.json"
-    write_lines(corpus, (f"1\t1\t{source}\t{text}" for source, text in pairs))
+def write_corpora(data: Path, lang8_file: Path, json_file: Path) -> None:
+    """Writes the same pairs, each spliced from two real ones, in Lang-8's format and as indented JSON."""
+    pairs = list(spliced(real_pairs(data), PAIRS, seed=0))
+    write_lines(lang8_file, (f"1\t1\t{source}\t{text}" for source, text in pairs))
     entries = [{"id": number, "sentence": source, "answers": [text]} for number, (source, text) in enumerate(pairs)]
-    document.write_text(json.dumps(entries, ensure_ascii=False, indent=2))
+    json_file.write_text(json.dumps(entries, ensure_ascii=False, indent=2))
+
+
+def run(args: argparse.Namespace, scratch: Path) -> None:
+    # The authors' script looks for these two names in its working folder.
+    corpus, listed = scratch / "data.train", scratch / "filter_sentences.txt"
+    document, out = scratch / "corpus.json", scratch / "out.jsonl"
+    write_corpora(args.data, corpus, document)
     shutil.copy(args.data / "mucgec" / listed.name, listed)
     convert = [BIN / "multiref", "convert"]
     cleaning = ["--clean", "lang8", "--exclude", listed]

@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from common import BIN, Run, measure, publish
@@ -15,26 +16,33 @@ SIZES = [(36_000, 18_000, True, "--move"), (600_000, 7_000, True, "--frozen"), (
 
 
 def ours(train: Path, remedy: str, test: Path, out: Path) -> Run:
+    """Times `multiref leakage`. `remedy` is the option that names the test set."""
     flags = ["--overwrite", "--whole-records"]  # the rule that the authors' tool applies
     return measure(BIN / "multiref", "leakage", "--train", train, remedy, test, "--out", out, *flags)
 
 
-def row(work: str, runs: list[Run], out: Path, *theirs: Run) -> dict[str, object]:
-    seconds = statistics.median(run.seconds for run in runs)
-    peer = statistics.median(run.seconds for run in theirs) if theirs else 0
+def row(work: str, out: Path, our_runs: list[Run], their_runs: Sequence[Run] = ()) -> dict[str, object]:
+    """A row of the published table, with median times. `out` is the folder that our runs wrote."""
+    our_seconds = statistics.median(run.seconds for run in our_runs)
     with open(out / "pairs.tsv") as file:
         pairs = sum(1 for _ in file) - 1
-    return {
+    cells: dict[str, object] = {
         "Training against test": work,
         "Pairs": f"{pairs:,}",
-        "Ours, s": f"{seconds:.2f}",
-        "Peak MB": f"{runs[0].peak_mb:.0f}",
-        "Authors' tool, s": f"{peer:.2f}" if theirs else "",
-        "Ratio": f"{peer / seconds:.0f}x" if theirs else "",
+        "Ours, s": f"{our_seconds:.2f}",
+        "Peak MB": f"{our_runs[0].peak_mb:.0f}",
+        "Authors' tool, s": "",
+        "Ratio": "",
     }
+    if their_runs:
+        their_seconds = statistics.median(run.seconds for run in their_runs)
+        cells["Authors' tool, s"] = f"{their_seconds:.2f}"
+        cells["Ratio"] = f"{their_seconds / our_seconds:.0f}x"
+    return cells
 
 
 def beside_authors(args: argparse.Namespace, scratch: Path) -> dict[str, object]:
+    """Times both tools on the same two real corpora."""
     train, test, out = scratch / "fcgec.para", scratch / "nacgec.para", scratch / "ours"
     measure(BIN / "multiref", "convert", args.fcgec / "data" / "FCGEC_valid.json", "-o", train)
     test.write_bytes((args.data / "nacgec" / "nacgec.dev.ref.para").read_bytes())
@@ -42,16 +50,20 @@ def beside_authors(args: argparse.Namespace, scratch: Path) -> dict[str, object]
     flags = ["--data_dir", scratch, "--train_file", train.name, "--frozen_test_files", test.name]
     theirs = [measure(sys.executable, tool, *flags, "--out_dir", scratch / "theirs") for _ in range(3)]
     runs = [ours(train, "--frozen", test, out) for _ in range(5)]
-    return row("FCGEC valid, NaCGEC dev", runs, out, *theirs)
+    return row("FCGEC valid, NaCGEC dev", out, runs, theirs)
 
 
-def at_size(data: Path, scratch: Path, train: int, test: int, chinese: bool, remedy: str) -> dict[str, object]:
-    records, out = real_pairs(data, chinese), scratch / "ours"
-    for seed, (name, count) in enumerate({"train": train, "test": test}.items()):
-        pairs = enumerate(spliced(records, count, seed))
-        write_lines(scratch / name, (f"{number}\t{source}\t{reference}" for number, (source, reference) in pairs))
-    work = f"{train:,} against {test:,}, {'Chinese' if chinese else 'English'}, `{remedy}`"
-    return row(work, [ours(scratch / "train", remedy, scratch / "test", out)], out)
+def at_size(
+    data: Path, scratch: Path, train_size: int, test_size: int, chinese: bool, remedy: str
+) -> dict[str, object]:
+    """Times our search on corpora of these sizes, whose sentences are spliced from real ones."""
+    records = real_pairs(data, chinese)
+    train, test, out = scratch / "train", scratch / "test", scratch / "ours"
+    for path, size, seed in (train, train_size, 0), (test, test_size, 1):
+        pairs = enumerate(spliced(records, size, seed))
+        write_lines(path, (f"{number}\t{source}\t{reference}" for number, (source, reference) in pairs))
+    work = f"{train_size:,} against {test_size:,}, {'Chinese' if chinese else 'English'}, `{remedy}`"
+    return row(work, out, [ours(train, remedy, test, out)])
 
 
 def run(args: argparse.Namespace, scratch: Path) -> None:
