@@ -1,6 +1,7 @@
 """An edit seen as words, which is how the guards look at it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import regex
@@ -11,6 +12,7 @@ from ..text.runaway import WORD
 
 # "dont" is two words to the guards, as "don't" is.
 _NO_APOSTROPHE = regex.compile(r"\b(do|does|did|is|are|was|were|has|have|had|ca|wo|could|would|should)(?:nt|'nt|n t)\b")
+CLAUSE_MARK = regex.compile(r"[,;:.!?，；：。！？]")
 _COMPOUND_MARK = regex.compile(r"(?<=\w)[-/](?=\w)")
 
 
@@ -45,3 +47,13 @@ class WordChange:
     def after(self) -> str:
         """The sentence from the edit's end."""
         return self.sentence[self.edit.end :]
+
+
+def by_clause(changes: list[WordChange], boundary: regex.Pattern) -> list[list[WordChange]]:
+    """A sentence's edits, in order, parted wherever `boundary` is found between two of them."""
+    clauses = [[changes[0]]]
+    for previous, change in pairwise(changes):
+        if boundary.search(change.sentence[previous.edit.end : change.edit.start]):
+            clauses.append([])
+        clauses[-1].append(change)
+    return clauses

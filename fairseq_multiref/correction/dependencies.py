@@ -5,13 +5,12 @@ from itertools import combinations
 
 import regex
 
-from .changes import WordChange, words_of
+from .changes import CLAUSE_MARK, WordChange, words_of
 from .lexicon import AGREEING, ARTICLES, AUXILIARIES, NEGATIONS, are_forms_of_one_word
 
 MAX_GAP = 1  # words between two English edits that are taken for one change of a phrase
 MAX_CHINESE_GAP = 2  # characters, likewise
 
-_CLAUSE_END = regex.compile(r"[,;:.!?，；：。！？]")
 _CONJUNCTIONS = frozenset(
     {"although", "though", "but", "because", "so", "and", "or", "nor", "either", "neither", "both", "that", "which"}
 )
@@ -57,7 +56,7 @@ def _changes_verb_form(change: WordChange) -> bool:
 
 def _english_edits_depend(first: WordChange, second: WordChange, between: str) -> bool:
     gap = len(words_of(between, chinese=False))
-    same_clause = not _CLAUSE_END.search(between)
+    same_clause = not CLAUSE_MARK.search(between)
     both_change_words = bool(first.old or first.new) and bool(second.old or second.new)
     if gap == 0 or (gap <= MAX_GAP and same_clause and both_change_words):
         return True
@@ -77,7 +76,7 @@ def _english_edits_depend(first: WordChange, second: WordChange, between: str) -
 
 
 def _chinese_edits_depend(first: WordChange, second: WordChange, between: str) -> bool:
-    if len(between) <= MAX_CHINESE_GAP and not _CLAUSE_END.search(between):
+    if len(between) <= MAX_CHINESE_GAP and not CLAUSE_MARK.search(between):
         return True
     return all(_PAIRED_CHINESE.intersection(change.old + change.new) for change in (first, second))
 

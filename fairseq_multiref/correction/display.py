@@ -32,7 +32,7 @@ def lines(correction: Correction) -> Iterator[Correction]:
         yield line
 
 
-def as_json(line: Correction, **place: str | int) -> str:
+def as_json(line: Correction, /, **place: str | int) -> str:
     """One line's correction as a JSON object, which starts with the fields of `place`."""
     return escape(json.dumps(place | line.to_dict(), ensure_ascii=False))
 

@@ -50,7 +50,7 @@ def lines_with_ends(text: str) -> Iterator[tuple[int, int, int]]:
     """For each line: its start, its end, and the start of the next."""
     start = 0
     for line_end in LINE_END.finditer(text):
-        yield start, *line_end.span()
+        yield start, line_end.start(), line_end.end()
         start = line_end.end()
     if start < len(text):
         yield start, len(text), len(text)

@@ -39,7 +39,7 @@ class Normalised(Projection):
             for cluster in _CLUSTER.finditer(source):
                 normal = normalise(cluster[0])
                 if normal != cluster[0]:
-                    changes.append(Edit(*cluster.span(), normal))
+                    changes.append(Edit(cluster.start(), cluster.end(), normal))
         super().__init__(source, changes)
 
     def source_edit(self, edit: Edit) -> Edit:

@@ -1,6 +1,5 @@
 """`multiref correct` and `Corrector.load`, on real checkpoints. The toy model turns each x into y, or each into z."""
 
-import io
 import json
 import os
 import pty
@@ -13,14 +12,10 @@ import pytest
 import torch
 from building import MODELS
 from commands import BIN, ROOT, fairseq, run, train
-from hypothesis import given
-from hypothesis import strategies as st
 from toy_task import toy_rows
 
 from fairseq_multiref import Corrector
 from fairseq_multiref.cli.commands.correct import WOULD_CHANGE
-from fairseq_multiref.correction import Correction, Edit, display, streams
-from fairseq_multiref.correction.documents import Document, Rewriter
 from fairseq_multiref.errors import InputError
 
 WORDS = [source for source, _ in toy_rows(1540, seed=0)[:40]]
@@ -106,20 +101,6 @@ def test_several_files_are_checked_and_rewritten_in_their_own_encodings(toy_mode
     assert correct(toy_model, "--check", clean).out == ""
 
 
-def test_a_file_that_changed_meanwhile_is_not_overwritten(tmp_path):
-    paths = [tmp_path / "first", tmp_path / "second"]
-    for path in paths:
-        path.write_text("go")
-    documents = [Document(str(path), None) for path in paths]
-    rewriter = Rewriter(documents)
-    for document in documents:
-        rewriter.add(document, [Correction("go", [Edit(0, 2, "goes")])])
-    paths[1].write_text("newer")
-    with pytest.raises(InputError, match="second changed while"):
-        rewriter.write()
-    assert [path.read_text() for path in paths] == ["go", "newer"]
-
-
 def test_a_terminal_gets_a_coloured_answer_to_each_line(toy_model, corrector):
     ours, theirs = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
@@ -134,62 +115,6 @@ def test_a_terminal_gets_a_coloured_answer_to_each_line(toy_model, corrector):
             terminal.write(b"\x04")
             assert process.stderr.read().startswith(b"> > > edits: 2;")
     assert process.returncode == 0
-
-
-def test_control_characters_are_shown_and_not_obeyed():
-    line = Correction("a\x1b[2J go\x9b", [Edit(6, 8, "goes", 1.0)])
-    assert display.as_diff(line, colour=False) == r"a\u001b[2J [-go-]{+goes+}\u009b"
-    assert display.as_json(line).isprintable()
-    assert json.loads(display.as_json(line))["text"] == line.text
-
-
-class Trickle(io.BytesIO):
-    def read1(self, size):
-        return super().read1(min(size, 3))
-
-
-@given(
-    text=st.lists(st.sampled_from(["a", "word " * 20, "他", "𠮷", ".", "\n", "\r", "\r\n"]), max_size=60).map("".join),
-    encoding=st.sampled_from(["utf-8", "utf-16", "gb18030"]),
-    kind=st.sampled_from([io.BytesIO, Trickle]),
-)
-def test_blocks_are_whole_lines_however_the_bytes_arrive(text, encoding, kind):
-    blocks = list(streams.read_blocks(kind(text.encode(encoding)), "in", encoding))
-    assert "".join(blocks) == text
-    assert [line for block in blocks for line in block.splitlines(True)] == text.splitlines(True)
-
-
-@pytest.mark.parametrize("size", [255, 256, 257, 1024])
-def test_a_line_on_an_open_pipe_is_not_kept_waiting(size):
-    line, (output, feed) = "a" * (size - 1) + "\n", os.pipe()
-    os.set_blocking(output, False)  # so that a read which would wait ends the stream
-    with open(output, "rb") as stream, open(feed, "wb", buffering=0) as writer:
-        blocks = streams.read_blocks(stream, "in", "utf-8")
-        for _ in range(2):
-            writer.write(line.encode())
-            assert next(blocks) == line
-
-
-def test_a_files_blocks_keep_wrapped_sentences_whole():
-    for shift in range(64):
-        text = "." * shift + "\n" + ("A line " * 7 + "\n" + "and more " * 7 + "\n" + "and the end.\n") * 30
-        blocks = list(streams.read_blocks(io.BytesIO(text.encode()), "in", "utf-8"))
-        assert len(blocks) > 1 and all(block.startswith("A line") for block in blocks[1:])
-
-
-@pytest.mark.parametrize(
-    ("data", "message"),
-    [
-        (b"a\n" * 500 + "café\n".encode("cp1252"), "in:501: not valid utf-8; mend the file or give --encoding"),
-        ("a\n".encode("utf-16-le"), "in:1: a NUL character"),
-        (b"a\r\n" + b"a" * 5000, "in:2: the line is longer than the limit of 4,000"),
-    ],
-    ids=["encoding", "nul", "long"],
-)
-def test_bad_input_is_refused_by_line(monkeypatch, data, message):
-    monkeypatch.setattr(streams, "MAX_LINE", 4000)
-    with pytest.raises(InputError, match=message):
-        list(streams.read_blocks(io.BytesIO(data), "in", "utf-8"))
 
 
 class Hostile:

@@ -26,6 +26,8 @@ def corrector_of(rewrite, **options):
         ("We dont want to sign it.", "dont", "do", Reason.NEGATION),
         ("We never signed the form.", "never", "ever", Reason.NEGATION),
         ("It was not late, and we saw nothing.", "nothing", "something", Reason.NEGATION),
+        ("We do not like it, but we will go.", "not like it, but we will", "like it, but we will not", Reason.NEGATION),
+        ("我不喜欢这本书，他喜欢。", "不喜欢这本书，他", "喜欢这本书，他不", Reason.NEGATION),
         ("We left without the form.", "without", "with", Reason.NEGATION),
         ("That plan is impossible.", "impossible", "possible", Reason.NEGATION),
         ("He was a careless driver.", "careless", "careful", Reason.NEGATION),

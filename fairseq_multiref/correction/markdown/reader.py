@@ -98,7 +98,7 @@ class _Document:
         may_go_on = end >= self._content_end and self.text.count("\n", end) == 1
         blanked = _LINE_PREFIX.sub(lambda prefix: " " * len(prefix[0]), content)
         inline, fixed = find_inline_markup(blanked, may_go_on)
-        prefixes = [Markup(*prefix.span(), opens=False) for prefix in _LINE_PREFIX.finditer(content)]
+        prefixes = [Markup(prefix.start(), prefix.end(), opens=False) for prefix in _LINE_PREFIX.finditer(content)]
         hidden: list[Markup] = []
         for markup in sorted(inline + prefixes):
             if not hidden or hidden[-1].end <= start + markup.start:

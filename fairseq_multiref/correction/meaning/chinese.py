@@ -5,7 +5,7 @@ from collections import Counter
 import regex
 
 from ...text.edits import apply_edits
-from ..changes import WordChange
+from ..changes import CLAUSE_MARK, WordChange, by_clause
 from ..results import Reason
 
 MIN_CLAUSE = 5  # characters; an edit that adds or drops this many is taken to add or drop a clause
@@ -34,7 +34,6 @@ _FUNCTION_CHARACTERS = frozenset(
     特别比较越和与跟同及或者在从自到向往对给把被让使令将会能够应该当必须需想有没不无论只仅已经曾正一直总终后前时候里中上
     下面来去起出做作进行成变我你他她它己什么怎样般关通根据按照即便既否则另外除随至甚每各种次件位条点儿子等真确实"""
 )
-_CLAUSE_MARK = regex.compile(r"[，。；：！？,;:!?]")
 
 
 def _sound(characters: list[str]) -> set[str]:
@@ -45,10 +44,13 @@ def _sound(characters: list[str]) -> set[str]:
     return {regex.sub(r"(?<=[zcs])h|(?<=n)g$", "", syllable) for syllable in syllables}
 
 
-def _changes_negation(source: str, corrected: str, changes: list[WordChange]) -> bool:
+def _changes_negation(changes: list[WordChange]) -> bool:
+    """Whether the edits of one clause add or drop a negation."""
+    source = changes[0].sentence
+    corrected = apply_edits(source, [change.edit for change in changes])
     gained = len(_NEGATION.findall(corrected)) - len(_NEGATION.findall(source))
-    clauses = [_CLAUSE_MARK.split(change.before)[-1] for change in changes]
-    if gained < 0 and any(map(_NEGATIVE_VERB.search, clauses)):
+    clause_before = CLAUSE_MARK.split(changes[0].before)[-1]
+    if gained < 0 and _NEGATIVE_VERB.search(clause_before):
         return False
     return gained != 0
 
@@ -61,8 +63,8 @@ def _numbers(text: str) -> Counter[str]:
 def _is_whole_clause(change: WordChange) -> bool:
     """Whether the edit's two ends are both at punctuation, or at an end of the sentence."""
     text = change.sentence[change.edit.start : change.edit.end] + change.edit.replacement
-    starts_clause = not change.before or _CLAUSE_MARK.search(change.before[-1] + text[0])
-    ends_clause = not change.after or _CLAUSE_MARK.search(text[-1] + change.after[0])
+    starts_clause = not change.before or CLAUSE_MARK.search(change.before[-1] + text[0])
+    ends_clause = not change.after or CLAUSE_MARK.search(text[-1] + change.after[0])
     return bool(starts_clause and ends_clause)
 
 
@@ -74,7 +76,7 @@ def chinese_meaning_change(changes: list[WordChange]) -> Reason | None:
     new = Counter(character for change in changes for character in change.new)
     removed, added = old - new, new - old
 
-    if _changes_negation(source, corrected, changes):
+    if any(map(_changes_negation, by_clause(changes, CLAUSE_MARK))):
         return Reason.NEGATION
     if removed.total() == added.total() == 1 and frozenset(removed + added) in _OPPOSITE_PAIRS:
         return Reason.NEGATION

@@ -7,7 +7,7 @@ import regex
 from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 
 from ...text.tokenization import Tokenizer
-from ..changes import WordChange, words_of
+from ..changes import WordChange, by_clause, words_of
 from ..lexicon import FUNCTION_WORDS, NEGATIONS, NUMBERS, are_forms_of_one_word, is_rare, knows_words, stem_of
 from ..results import Reason
 
@@ -45,6 +45,13 @@ def _repeats_negation(change: WordChange) -> bool:
     if NEGATIONS.intersection(change.new) or _REPEATING_NEGATIONS.intersection(next_word):
         return True
     return changed <= _REPEATING_NEGATIONS and bool(NEGATIONS.intersection(clause_before))
+
+
+def _changes_negation(changes: list[WordChange]) -> bool:
+    """Whether the edits of one clause add or drop a negation."""
+    old = sum(word in NEGATIONS for change in changes for word in change.old)
+    new = sum(word in NEGATIONS for change in changes for word in change.new)
+    return old != new and not any(map(_repeats_negation, changes))
 
 
 def _are_opposites(old: str, new: str) -> bool:
@@ -128,8 +135,7 @@ def english_meaning_change(changes: list[WordChange], tokenizer: Tokenizer) -> R
     new = [word for change in changes for word in change.new]
     removed, added = Counter(old) - Counter(new), Counter(new) - Counter(old)
 
-    negations = [sum(word in NEGATIONS for word in words) for words in (old, new)]
-    if negations[0] != negations[1] and not any(map(_repeats_negation, changes)):
+    if any(map(_changes_negation, by_clause(changes, _CLAUSE_START))):
         return Reason.NEGATION
     if any(_are_opposites(first, second) for first in removed for second in added):
         return Reason.NEGATION
