@@ -118,7 +118,8 @@ def held_out_support(sentences: Sequence[Sentence], system_scale: float) -> list
 
 
 def _log_loss(sentences: Sequence[Sentence], supports: Sequence[Support]) -> float:
-    right, chances = [], []
+    right: list[bool] = []
+    chances: list[float] = []
     for sentence, support in zip(sentences, supports, strict=True):
         right += [_is_right(change, sentence) for change in support]
         chances += support.values()
