@@ -86,10 +86,10 @@ def test_dropout_keeps_its_share_and_follows_the_seed():
 
 
 @pytest.mark.parametrize("mask", [None, torch.tensor([True, False, True, True]).expand(2, 1, 1, 4)])
-def test_stepwise_attention_equals_the_fused_one(mask):
+def test_unfused_attention_equals_the_fused_one(mask):
     parts = torch.randn(3, 2, 3, 4, 8).unbind()
     fused = torch.nn.functional.scaled_dot_product_attention(*parts, mask, is_causal=mask is None)
-    torch.testing.assert_close(attention._stepwise(*parts, mask, 0), fused)
+    torch.testing.assert_close(attention._unfused_attention(*parts, mask, 0), fused)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-6), (torch.bfloat16, 0.01), (torch.int8, 0.02)])

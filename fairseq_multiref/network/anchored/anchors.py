@@ -6,29 +6,26 @@ from enum import IntEnum
 from typing import NamedTuple
 
 LONGEST_MATCH = 5  # output tokens that are looked for in the source
-# By the length of a match, how far ahead of the anchor it may end. A short match far away is mostly chance, and
-# following it would lose or repeat the text in between. The longest may be anywhere.
-_JUMPS = {1: range(1, 4), 2: range(-8, 9), 3: range(-12, 13), 4: range(-12, 13)}
+# For each length of a match, the distances from the anchor at which it may end. A short match far away is mostly
+# chance, and following it would lose or repeat the text in between. A match of LONGEST_MATCH tokens may be anywhere.
+_JUMP_DISTANCES = {1: range(1, 4), 2: range(-8, 9), 3: range(-12, 13), 4: range(-12, 13)}
 
 
 class Move(IntEnum):
     """What the output's last token did to the anchor."""
 
-    COPIED = 0
-    JUMPED = 1
-    STAYED = 2
+    COPIED = 0  # it was the token at the anchor, which moved on by one
+    JUMPED = 1  # it matched the source elsewhere, and the anchor went there
+    STAYED = 2  # it was a new token
 
 
 class Anchor(NamedTuple):
-    """`position` is in the source. `recent` holds the output's last tokens.
+    """Where an output stands in its source."""
 
-    `used` has a bit for each source position that the output has copied.
-    """
-
-    position: int
+    position: int  # of the source token that it is expected to copy next
     move: Move
-    recent: tuple[int, ...]
-    used: int
+    recent: tuple[int, ...]  # the output's last tokens
+    copied_bits: int  # bit i is set if the output has copied source position i
 
 
 START = Anchor(0, Move.COPIED, (), 0)
@@ -38,7 +35,8 @@ class Follower:
     """Moves anchors along one source. They pass over the tokens in `skipped`, which no output holds."""
 
     def __init__(self, source: list[int], skipped: Container[int] = ()) -> None:
-        self.source, self._skipped = source, skipped
+        self.source = source
+        self._skipped = skipped
         self._positions = defaultdict(list)
         for position, token in enumerate(source):
             self._positions[token].append(position)
@@ -48,13 +46,15 @@ class Follower:
         recent = (*anchor.recent, token)[-LONGEST_MATCH:]
         if token == self.source[anchor.position]:
             copied, move = anchor.position, Move.COPIED
-        elif (match := self._best_match(recent, anchor)) is not None:
-            copied, move = match, Move.JUMPED
         else:
-            return Anchor(anchor.position, Move.STAYED, recent, anchor.used)
-        return Anchor(self._after(copied), move, recent, anchor.used | 1 << copied)
+            match = self._best_match(recent, anchor)
+            if match is None:
+                return Anchor(anchor.position, Move.STAYED, recent, anchor.copied_bits)
+            copied, move = match, Move.JUMPED
+        return Anchor(self._after(copied), move, recent, anchor.copied_bits | (1 << copied))
 
     def _after(self, position: int) -> int:
+        """The next position that can be copied. The anchor never leaves the source's end token."""
         last = len(self.source) - 1
         position = min(position + 1, last)
         if self.source[position] in self._skipped:
@@ -68,11 +68,11 @@ class Follower:
         """
         matches = []
         for position in self._positions.get(recent[-1], ()):
-            if anchor.used >> position & 1:
+            if anchor.copied_bits & (1 << position):
                 continue
             length, distance = 1, position - anchor.position
             while length < min(len(recent), position + 1) and self.source[position - length] == recent[-1 - length]:
                 length += 1
-            if length == LONGEST_MATCH or distance in _JUMPS[length]:
+            if length == LONGEST_MATCH or distance in _JUMP_DISTANCES[length]:
                 matches.append((length, -abs(distance), position))
         return max(matches)[2] if matches else None

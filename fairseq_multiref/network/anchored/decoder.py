@@ -1,5 +1,6 @@
 """The anchored decoder's weights, and its one forward pass, which is over a tree of tokens."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -16,9 +17,10 @@ from ..tree.attention import Layout
 from ..tree.decoder import Nodes, TreeDecoder
 from ..tree.layers import Encoded, Linear, plain_linear
 from .anchors import START, Anchor, Follower, Move
+from .encoder import EncoderOut
 from .output import REACH, CopyOrGenerate, LanguageModelHead, Pointer
 
-NEW_WEIGHT_SCALE = 8.0
+NEW_WEIGHT_SCALE = 8.0  # how many times as fast the decoder's new weights learn as the pretrained ones
 
 
 class _Scaled(nn.Module):
@@ -39,31 +41,46 @@ def _slopes(heads: int) -> Tensor:
     return 2 ** torch.linspace(1, -5, heads)
 
 
-def _layer(cfg: TransformerConfig) -> TransformerDecoderLayerBase:
+def _new_layer(cfg: TransformerConfig) -> TransformerDecoderLayerBase:
     """A stock layer that starts as the identity, with a learnt bias for attention to the source."""
     layer, heads = TransformerDecoderLayerBase(cfg), cfg.decoder.attention_heads
     for last in (layer.self_attn.out_proj, layer.encoder_attn.out_proj, layer.fc2):
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
-    # Each head starts by looking at one place near the anchor.
-    places = torch.tensor([1, -1, 2, -2, 0, 3]).repeat(heads)[:heads]
-    bias = -(torch.arange(-REACH, REACH + 1)[:, None] - places).abs() * _slopes(heads)
+    # Each head starts by looking at one offset from the anchor.
+    offsets = torch.tensor([1, -1, 2, -2, 0, 3]).repeat(heads)[:heads]
+    bias = -(torch.arange(-REACH, REACH + 1)[:, None] - offsets).abs() * _slopes(heads)  # [distances, heads]
     layer.distance_bias = nn.Embedding.from_pretrained(bias, freeze=False)
     return layer
 
 
+@dataclass
+class _IncrementalState:
+    """What fairseq's generator keeps between steps."""
+
+    tree: "AnchoredTree"
+    paths: Tensor  # [R, T], the numbers of each hypothesis's nodes
+
+
 class AnchoredDecoder(FairseqIncrementalDecoder):
-    """`level_ids` are the tokens of the edit levels, which a source may hold but an output never does."""
+    """The decoder's weights, behind fairseq's interface. `AnchoredTree` has the forward pass.
+
+    `level_ids` are the tokens of the edit levels, which a source may hold but an output never does.
+    """
 
     def __init__(self, cfg: TransformerConfig, dictionary: Dictionary, head: LanguageModelHead, level_ids: range):
         super().__init__(dictionary)
         size = cfg.decoder.embed_dim
-        self.level_ids, self.heads, self._limit = level_ids, cfg.decoder.attention_heads, cfg.max_target_positions
-        self.previous_norm, self.previous_proj = nn.LayerNorm(size), nn.Linear(size, size, bias=False)
+        self.level_ids = level_ids
+        self.heads = cfg.decoder.attention_heads
+        self._max_positions = cfg.max_target_positions
+        # The terms of a step's input, besides the encoder's state at the anchor.
+        self.previous_norm = nn.LayerNorm(size)
+        self.previous_proj = nn.Linear(size, size, bias=False)
         nn.init.normal_(self.previous_proj.weight, std=0.1 * size**-0.5)
         self.embed_moves = nn.Embedding.from_pretrained(torch.zeros(len(Move), size), freeze=False)
         self.embed_levels = nn.Embedding.from_pretrained(torch.zeros(1 + MAX_LEVELS, size), freeze=False)
-        self.layers = nn.ModuleList(_layer(cfg) for _ in range(cfg.decoder.layers))
+        self.layers = nn.ModuleList(_new_layer(cfg) for _ in range(cfg.decoder.layers))
         self.pointer = Pointer(size)
         for module in list(self.modules()):
             for name, _ in list(module.named_parameters(recurse=False)):
@@ -71,38 +88,41 @@ class AnchoredDecoder(FairseqIncrementalDecoder):
         self.head = head  # after the scaling, since it is pretrained
 
     def max_positions(self) -> int:
-        return self._limit
+        return self._max_positions
 
     def forward(
         self,
         prev_output_tokens: Tensor,
-        encoder_out: tuple[Encoded, Tensor],
+        encoder_out: EncoderOut,
         incremental_state: dict[str, Any] | None = None,
         **unused: Any,
     ) -> tuple[Tensor, None]:
-        """fairseq's interface: log-probabilities [B, T, vocabulary], or [B, 1, vocabulary] for an incremental step.
+        """fairseq's interface: log-probabilities [R, T, vocabulary], or [R, 1, vocabulary] for an incremental step.
 
-        Each row is a path of the tree that shares no new node with the others.
+        Each row of `prev_output_tokens` [R, T] is a path of the tree that shares no new node with the others.
         """
-        (encoded, owners), (count, length) = encoder_out, prev_output_tokens.shape
-        state = self.get_incremental_state(incremental_state, "tree") or {
-            "decoder": AnchoredTree(self, encoded, plain_linear, cached=incremental_state is not None),
-            "paths": prev_output_tokens[:, :0],
-        }
-        tree, done = state["decoder"], state["paths"].shape[1]
+        rows, length = prev_output_tokens.shape
+        state = self.get_incremental_state(incremental_state, "tree")
+        if state is None:
+            tree = AnchoredTree(self, encoder_out.encoded, plain_linear, cached=incremental_state is not None)
+            state = _IncrementalState(tree, paths=prev_output_tokens[:, :0])
+            self.set_incremental_state(incremental_state, "tree", state)
+        done = state.paths.shape[1]
         tokens = prev_output_tokens[:, done:]
-        new = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens)
-        state["paths"] = torch.cat([state["paths"], tree.size + new], 1)
-        self.set_incremental_state(incremental_state, "tree", state)
+        queries = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens)
+        state.paths = torch.cat([state.paths, state.tree.size + queries], 1)
 
-        columns = torch.arange(length, device=tokens.device)
-        layout = Layout(new, state["paths"], columns <= columns[None, None, done:, None], new.flatten())
-        predictions = tree.extend(Nodes(tokens.flatten(), columns[done:].repeat(count), layout, owners), plain_linear)
+        positions = torch.arange(length, device=tokens.device)
+        mask = positions <= positions[None, None, done:, None]
+        layout = Layout(queries, state.paths, mask, cells=queries.flatten())
+        nodes = Nodes(tokens.flatten(), positions[done:].repeat(rows), layout, encoder_out.owners)
+        predictions = state.tree.extend(nodes, plain_linear)
         return predictions.log_probabilities(slice(None)).unflatten(0, tokens.shape), None
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
-        if state := self.get_incremental_state(incremental_state, "tree"):
-            state["paths"] = state["paths"].index_select(0, new_order)
+        state = self.get_incremental_state(incremental_state, "tree")
+        if state is not None:
+            state.paths = state.paths.index_select(0, new_order)
 
 
 class AnchoredTree(TreeDecoder):
@@ -111,12 +131,15 @@ class AnchoredTree(TreeDecoder):
     def __init__(self, decoder: AnchoredDecoder, encoded: Encoded, linear: Linear, cached: bool) -> None:
         super().__init__(decoder, encoded, linear, cached)
         levels, pad = decoder.level_ids, decoder.dictionary.pad()
-        self._followers = [Follower([one for one in row if one != pad], levels) for row in encoded.tokens.tolist()]
-        self._anchors: list[Anchor] = []
+        self._followers = []
+        for row in encoded.tokens.tolist():
+            self._followers.append(Follower([token for token in row if token != pad], skipped=levels))
+        self._anchors: list[Anchor] = []  # of each node
         self._pointer_keys = linear(encoded.states, decoder.pointer.k_proj)
-        self._first_columns = encoded.mask.int().argmax(1)
-        self._copyable = encoded.mask & (encoded.tokens < levels.start)
-        self._levels = (encoded.tokens - levels.start + 1).clamp(min=0).amax(1)  # 0 for a source without one
+        self._first_columns = encoded.mask.int().argmax(1)  # [S], where each source starts after its padding
+        self._copyable = encoded.mask & (encoded.tokens < levels.start)  # [S, L]
+        # Each source's edit level [S], or 0 if it has none. The levels are the dictionary's last tokens.
+        self._levels = (encoded.tokens - levels.start + 1).clamp(min=0).amax(1)
 
     @property
     def size(self) -> int:
@@ -124,27 +147,30 @@ class AnchoredTree(TreeDecoder):
         return len(self._anchors)
 
     def _add_anchors(self, nodes: Nodes, owners: Tensor) -> tuple[Tensor, Tensor]:
-        """Each new node's anchor, as a column of the padded sources, and its last move."""
+        """Each new node's anchor [N], as a column of the padded sources, and its last move [N]. `owners` is [N]."""
         first = self.size
         for token, parent, owner in torch.stack([nodes.tokens, nodes.parents, owners], 1).tolist():
             self._anchors.append(START if parent < 0 else self._followers[owner].advance(self._anchors[parent], token))
-        positions, moves = owners.new_tensor([(one.position, one.move) for one in self._anchors[first:]]).T
+        positions, moves = owners.new_tensor([(anchor.position, anchor.move) for anchor in self._anchors[first:]]).T
         return self._first_columns[owners] + positions, moves
 
     def _self_bias(self, nodes: Nodes) -> Tensor:
-        """Attention to the output fades with distance. The decoder has no other notion of position."""
+        """[R, heads, W, T]: attention to the output fades with distance. The decoder has no position embeddings."""
         columns = torch.arange(nodes.layout.keys.shape[1], device=nodes.tokens.device)
         distances = nodes.layout.in_rows(nodes.positions)[:, None, :, None] - columns
         return -_slopes(self.decoder.heads).to(columns.device)[:, None, None] * distances
 
     def extend(self, nodes: Nodes, linear: Linear) -> CopyOrGenerate:
-        decoder, encoded, owners = self.decoder, self.encoded, nodes.owners[nodes.paths]
+        decoder, encoded = self.decoder, self.encoded
+        owners = nodes.owners[nodes.paths]  # [N]
         anchors, moves = self._add_anchors(nodes, owners)
         columns = torch.arange(encoded.tokens.shape[1], device=anchors.device)
+        # [N, L]: each source position's distance from the anchor, as an index. The anchor's own is REACH.
         distances = (columns - anchors[:, None]).clamp(-REACH, REACH) + REACH
 
+        # The input is the encoder's state at the anchor, plus the previous token, the last move and the edit level.
         previous = decoder.previous_norm(F.embedding(nodes.tokens, decoder.head.projection.weight))
-        x = encoded.states.index_select(0, encoded.rows[owners, anchors]) + linear(previous, decoder.previous_proj)
+        x = encoded.states.index_select(0, encoded.indices[owners, anchors]) + linear(previous, decoder.previous_proj)
         x = x + decoder.embed_moves(moves) + decoder.embed_levels(self._levels[owners])
         distance_rows = nodes.layout.in_rows(distances)
         source_biases = [layer.distance_bias(distance_rows).permute(0, 3, 1, 2) for layer in decoder.layers]

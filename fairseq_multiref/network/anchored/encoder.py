@@ -1,6 +1,6 @@
 """BERT's encoder, which is fairseq's post-norm TransformerEncoder under another naming."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from fairseq.data import Dictionary
@@ -10,8 +10,15 @@ from torch import Tensor, nn
 from ..tree.layers import Encoded, encode, plain_linear
 
 
+class EncoderOut(NamedTuple):
+    """The encoder's output for fairseq's generator, whose rows are hypotheses. Reordering them copies no states."""
+
+    encoded: Encoded
+    owners: Tensor  # [R], the number of each row's source
+
+
 class BertEncoder(TransformerEncoderBase):
-    """Its output is the encoded sources, and the source of each of the decoder's rows. Reordering copies no state."""
+    """BERT's encoder. `eps` is the epsilon of its layer norms."""
 
     def __init__(self, cfg: TransformerConfig, dictionary: Dictionary, eps: float) -> None:
         super().__init__(cfg, dictionary, Embedding(len(dictionary), cfg.encoder.embed_dim, dictionary.pad()))
@@ -24,11 +31,10 @@ class BertEncoder(TransformerEncoderBase):
         for module in (self.embed_tokens, self.embed_positions, self.layernorm_embedding, *self.layers[:layers]):
             module.requires_grad_(False)
 
-    def forward(self, src_tokens: Tensor, src_dropped: Tensor | None = None, **unused: Any) -> tuple[Encoded, Tensor]:
-        """Where `src_dropped` is true, the encoder doesn't see a token, though the decoder can still copy it."""
+    def forward(self, src_tokens: Tensor, src_dropped: Tensor | None = None, **unused: Any) -> EncoderOut:
+        """Encode `src_tokens` [S, L]. It doesn't see those where `src_dropped` is true, but they can be copied."""
         owners = torch.arange(len(src_tokens), device=src_tokens.device)
-        return encode(self, src_tokens, plain_linear, dropped=src_dropped), owners
+        return EncoderOut(encode(self, src_tokens, plain_linear, dropped=src_dropped), owners)
 
-    def reorder_encoder_out(self, encoder_out: tuple[Encoded, Tensor], new_order: Tensor) -> tuple[Encoded, Tensor]:
-        encoded, owners = encoder_out
-        return encoded, owners.index_select(0, new_order)
+    def reorder_encoder_out(self, encoder_out: EncoderOut, new_order: Tensor) -> EncoderOut:
+        return EncoderOut(encoder_out.encoded, encoder_out.owners.index_select(0, new_order))

@@ -1,85 +1,93 @@
-"""The fastest matrix products that torch has for each device and precision."""
+"""The fastest matrix products that torch has for each device and precision, and linear layers for decoding."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-from .layers import joined
+from .layers import TensorMap, joined_weights
 
-_USUAL_ROWS = 64  # a hint for how oneDNN lays out a weight
+_TYPICAL_ROWS = 64  # of an input; a hint for how oneDNN lays out a weight
+_MAX_ROTATION_BLOCK = 32
 
 
-def _takes_onednn(x: Tensor) -> bool:
-    """torch sends fp32 products to MKL, which runs at under half of oneDNN's rate on AMD processors."""
+def _suits_onednn(x: Tensor) -> bool:
+    """Whether oneDNN can multiply `x`. torch sends fp32 products to MKL, at under half the rate on AMD processors."""
     if not x.is_cpu or not torch.backends.mkldnn.is_available():
         return False
-    return x.dtype == torch.float32 or (x.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    if x.dtype == torch.bfloat16:
+        return torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return x.dtype == torch.float32
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """F.linear, without a gradient."""
-    if weight.is_mkldnn or (x.dtype == torch.float32 and _takes_onednn(x)):
+    """`F.linear(x, weight, bias)`, without a gradient."""
+    if weight.is_mkldnn or (x.dtype == torch.float32 and _suits_onednn(x)):
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return F.linear(x, weight, bias)
 
 
-def _scales(rows: Tensor) -> Tensor:
+def _int8_scales(rows: Tensor) -> Tensor:
+    """For each row [rows, 1], the step at which its largest magnitude becomes 127."""
     return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
 
 
-def _rotation(width: int) -> Callable[[Tensor], Tensor]:
+def _rotation(width: int) -> TensorMap:
     """An orthogonal map of rows, by Hadamard blocks. Applied to both sides of a product, it changes nothing."""
     block = torch.ones(1, 1)
-    while len(block) < math.gcd(width, 32):
+    while len(block) < math.gcd(width, _MAX_ROTATION_BLOCK):
         block = torch.kron(block, torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))
     return lambda rows: product(rows.reshape(-1, len(block)), block).view(rows.shape)
 
 
-def _int8_layer(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
-    """Each row of the weight and of the input has its own scale, so a token's result ignores the rest of the batch.
+def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
+    """A linear layer from fp32 to fp32 whose product is in 8 bits.
 
-    A few of BART's features are twenty times the size of the others, which would be left with three bits. The
+    Each row of the weight and of the input has its own scale, so a token's result doesn't depend on the rest of the
+    batch. A few of BART's features are twenty times the size of the others, which would be left with three bits. The
     rotation spreads them out first.
     """
     rotate = _rotation(weight.shape[1])
     weight = rotate(weight)
-    scales = _scales(weight)
-    packed = torch.ops.onednn.qlinear_prepack(
-        weight.div_(scales).round_().to(torch.int8), [_USUAL_ROWS, weight.shape[1]]
-    )
-    scales, zeros, middle = scales[:, 0], torch.zeros(len(weight), dtype=torch.long), torch.tensor(128.5)
+    weight_scales = _int8_scales(weight)
+    quantized = weight.div_(weight_scales).round_().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(quantized, [_TYPICAL_ROWS, weight.shape[1]])
+    weight_scales = weight_scales[:, 0]
+    weight_zero_points = torch.zeros(len(weight), dtype=torch.long)
+    # oneDNN is fast only for unsigned inputs, so zero becomes 128. The half makes the conversion round.
+    offset = torch.tensor(128.5)
 
     def layer(x: Tensor) -> Tensor:
-        steps = _scales(x := rotate(x))
-        unsigned = torch.addcmul(middle, x, 1 / steps, out=x).to(torch.uint8)  # oneDNN is fast only for unsigned inputs
+        x = rotate(x)
+        input_scales = _int8_scales(x)
+        unsigned = torch.addcmul(offset, x, 1 / input_scales, out=x).to(torch.uint8)
         y = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            unsigned, 1.0, 128, packed, weight_scales, weight_zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return y.mul_(steps) if bias is None else torch.addcmul(bias, y, steps, out=y)
+        if bias is None:
+            return y.mul_(input_scales)
+        return torch.addcmul(bias, y, input_scales, out=y)
 
     return layer
 
 
 class Frozen:
-    """Linear layers for decoding. Each weight is converted and laid out once, when it is first used."""
+    """A `Linear` for decoding, with products in `dtype`. Each weight is converted and laid out once, on first use."""
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
-        self._layers: dict[tuple[Any, ...], Callable[[Tensor], Tensor]] = {}
+        self._layers: dict[tuple[nn.Linear, ...], TensorMap] = {}
 
-    def __call__(self, x: Tensor, *modules: Any) -> Tensor:
+    def __call__(self, x: Tensor, *modules: nn.Linear) -> Tensor:
         if modules not in self._layers:
             self._layers[modules] = self._prepare(modules)
         return self._layers[modules](x)
 
-    def _prepare(self, modules: tuple[Any, ...]) -> Callable[[Tensor], Tensor]:
+    def _prepare(self, modules: tuple[nn.Linear, ...]) -> TensorMap:
         if self.dtype == torch.int8:
-            return _int8_layer(*joined(modules, torch.float32))
-        weight, bias = joined(modules, self.dtype)
-        if _takes_onednn(weight):
-            weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
+            return _int8_layer(*joined_weights(modules, torch.float32))
+        weight, bias = joined_weights(modules, self.dtype)
+        if _suits_onednn(weight):
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
         return lambda x: product(x.to(self.dtype), weight, bias)

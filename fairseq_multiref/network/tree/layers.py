@@ -1,31 +1,42 @@
-"""The parts of fairseq's Transformer layers, and its whole encoder, over packed tokens [N]."""
+"""The parts of fairseq's Transformer layers, and its whole encoder, over packed tokens [N, D].
+
+These functions take fairseq's own modules, and use their weights. Every matrix product goes through a `Linear`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import partial
+from typing import Protocol
 
 import torch
 import torch.nn.functional as F
-from fairseq.modules import gelu
-from torch import Tensor
+from fairseq.models.transformer import TransformerDecoderBase, TransformerEncoderBase
+from fairseq.modules import MultiheadAttention, gelu
+from fairseq.modules.transformer_layer import TransformerDecoderLayerBase, TransformerEncoderLayerBase
+from torch import Tensor, nn
 
 from .attention import Layout, attend
-from .dropout import dropout, rate
+from .dropout import current_rate, dropout
+
+Layer = TransformerEncoderLayerBase | TransformerDecoderLayerBase
+TensorMap = Callable[[Tensor], Tensor]
 
 
 class Linear(Protocol):
-    def __call__(self, x: Tensor, *modules: Any) -> Tensor:
-        """The outputs of these linear layers, side by side."""
+    """A way to run linear layers: `plain_linear`, `kernels.Frozen` for decoding, or `trainable.Trainable`."""
+
+    def __call__(self, x: Tensor, *modules: nn.Linear) -> Tensor:
+        """The outputs of these layers for `x` [N, D], side by side."""
 
 
-def plain_linear(x: Tensor, *modules: Any) -> Tensor:
+def plain_linear(x: Tensor, *modules: nn.Linear) -> Tensor:
     """A `Linear` that leaves the work to the modules themselves."""
     outputs = [module(x) for module in modules]
     return outputs[0] if len(outputs) == 1 else torch.cat(outputs, 1)
 
 
-def joined(modules: tuple[Any, ...], dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
-    """The weight and bias of one linear layer that does the work of several."""
+def joined_weights(modules: tuple[nn.Linear, ...], dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
+    """The weight and bias, as `dtype`, of one linear layer that does the work of all `modules`."""
 
     def join(name: str) -> Tensor:
         parts = [getattr(module, name).to(dtype) for module in modules]
@@ -34,75 +45,111 @@ def joined(modules: tuple[Any, ...], dtype: torch.dtype) -> tuple[Tensor, Tensor
     return join("weight"), None if modules[0].bias is None else join("bias")
 
 
-def embed(side: Any, tokens: Tensor, positions: Tensor, sparse: bool, dropped: Tensor | None = None) -> Tensor:
-    """The input of an encoder's or decoder's first layer. Where `dropped` [N] is true, only the position is left."""
-    table = side.embed_tokens
-    x = side.embed_scale * F.embedding(tokens, table.weight, table.padding_idx, sparse=sparse)
+def embed(
+    stack: TransformerEncoderBase | TransformerDecoderBase,
+    tokens: Tensor,
+    positions: Tensor,
+    sparse: bool,
+    dropped: Tensor | None = None,
+) -> Tensor:
+    """The input [N, D] of the first layer of an encoder or decoder, for `tokens` [N] at `positions` [N].
+
+    With `sparse`, the table gets a sparse gradient. Where `dropped` [N] is true, only the position is embedded.
+    """
+    table = stack.embed_tokens
+    x = stack.embed_scale * F.embedding(tokens, table.weight, table.padding_idx, sparse=sparse)
     if dropped is not None:
         x = x.masked_fill(dropped[:, None], 0)
-    if side.embed_positions is not None:
-        x = x + F.embedding(positions, side.embed_positions(tokens.new_zeros(1, int(positions.max()) + 1))[0])
-    if side.layernorm_embedding is not None:
-        x = side.layernorm_embedding(x)
-    return dropout(x, rate(side.dropout_module))
+    if stack.embed_positions is not None:
+        # fairseq's module takes a sentence, and not positions, so it gets one that is long enough.
+        by_position = stack.embed_positions(tokens.new_zeros(1, int(positions.max()) + 1))[0]
+        x = x + F.embedding(positions, by_position)
+    if stack.layernorm_embedding is not None:
+        x = stack.layernorm_embedding(x)
+    return dropout(x, current_rate(stack.dropout_module))
 
 
-def residual(layer: Any, norm: Any, x: Tensor, block: Callable[..., Tensor], *args: Any) -> Tensor:
-    """x plus `block(x, *args)`, normalised before or after as the layer has it."""
-    x = x + dropout(block(norm(x) if layer.normalize_before else x, *args), rate(layer.dropout_module))
-    return x if layer.normalize_before else norm(x)
+def residual(layer: Layer, norm: nn.Module, block: TensorMap, x: Tensor) -> Tensor:
+    """`x + block(x)`, with the layer's dropout, and with `norm` before or after, as the layer has it."""
+    rate = current_rate(layer.dropout_module)
+    if layer.normalize_before:
+        return x + dropout(block(norm(x)), rate)
+    return norm(x + dropout(block(x), rate))
 
 
-def attention(
-    x: Tensor,
-    module: Any,
+def self_attention(
+    module: MultiheadAttention,
     layout: Layout,
     linear: Linear,
-    keys: Tensor | Callable[[Tensor], Tensor] | None,
+    x: Tensor,
+    cache: TensorMap | None = None,
     bias: Tensor | None = None,
 ) -> Tensor:
-    """`keys` is another sequence's keys and values; or what turns x's own into those that `layout` names."""
-    if isinstance(keys, Tensor):
-        queries, keys_values = linear(x, module.q_proj), keys
-    else:
-        projected = linear(x, module.q_proj, module.k_proj, module.v_proj)
-        queries, keys_values = projected.split([module.embed_dim, 2 * module.embed_dim], 1)
-        keys_values = keys(keys_values) if keys else keys_values
-    mixed = attend(queries, keys_values, layout, module.num_heads, rate(module.dropout_module), bias)
-    return linear(mixed, module.out_proj)
+    """Attention of the tokens `x` to each other, and to earlier ones.
+
+    `cache` takes the new tokens' keys and values, and returns those of all tokens so far, which `layout` indexes.
+    """
+    projected = linear(x, module.q_proj, module.k_proj, module.v_proj)
+    queries, keys_values = projected.split([module.embed_dim, 2 * module.embed_dim], 1)
+    if cache is not None:
+        keys_values = cache(keys_values)
+    attended = attend(queries, keys_values, layout, module.num_heads, current_rate(module.dropout_module), bias)
+    return linear(attended, module.out_proj)
 
 
-def activation_of(layer: Any) -> Callable[[Tensor], Tensor]:
-    return F.gelu if layer.activation_fn is gelu else layer.activation_fn  # fairseq's copies to fp32 first
+def cross_attention(
+    module: MultiheadAttention, layout: Layout, linear: Linear, keys_values: Tensor, bias: Tensor | None, x: Tensor
+) -> Tensor:
+    """Attention of the tokens `x` to the source, whose `keys_values` [source tokens, 2D] are already projected."""
+    queries = linear(x, module.q_proj)
+    attended = attend(queries, keys_values, layout, module.num_heads, current_rate(module.dropout_module), bias)
+    return linear(attended, module.out_proj)
 
 
-def feed_forward(x: Tensor, layer: Any, linear: Linear) -> Tensor:
-    return linear(dropout(activation_of(layer)(linear(x, layer.fc1)), rate(layer.activation_dropout_module)), layer.fc2)
+def activate(activation: TensorMap, x: Tensor) -> Tensor:
+    """Apply one of fairseq's activation functions. Its GELU copies to fp32 first, so torch's own takes its place."""
+    return F.gelu(x) if activation is gelu else activation(x)
+
+
+def feed_forward(layer: Layer, linear: Linear, x: Tensor) -> Tensor:
+    """The layer's feed-forward block."""
+    hidden = activate(layer.activation_fn, linear(x, layer.fc1))
+    return linear(dropout(hidden, current_rate(layer.activation_dropout_module)), layer.fc2)
 
 
 @dataclass
 class Encoded:
-    """S sources with N tokens in all.
+    """A batch of S sources after the encoder.
 
-    `tokens` [S, L] are padded on either side, and `mask` [S, L] is false for the padding. `rows` [S, L] says where in
-    `states` [N, D] each token's state is.
+    Attributes:
+        tokens: [S, L], padded on either side.
+        mask: [S, L], false for the padding.
+        indices: [S, L], where in `states` each token's state is.
+        states: [source tokens, D], packed.
     """
 
     tokens: Tensor
     mask: Tensor
-    rows: Tensor
+    indices: Tensor
     states: Tensor
 
 
 def encode(
-    encoder: Any, sources: Tensor, linear: Linear, sparse: bool = False, dropped: Tensor | None = None
+    encoder: TransformerEncoderBase,
+    sources: Tensor,
+    linear: Linear,
+    sparse: bool = False,
+    dropped: Tensor | None = None,
 ) -> Encoded:
-    """Run a fairseq TransformerEncoder on `sources` [S, L]. With `sparse`, its embeddings get a sparse gradient."""
+    """Run the encoder on `sources` [S, L]. `sparse`, and `dropped` [S, L], are as for `embed`."""
     mask = sources != encoder.padding_idx
-    rows = (mask.flatten().cumsum(0) - 1).clamp(min=0).view_as(mask)
-    layout = Layout(rows, rows, mask[:, None, None], mask.flatten().nonzero()[:, 0])
-    x = embed(encoder, sources[mask], (mask.cumsum(1) - 1)[mask], sparse, None if dropped is None else dropped[mask])
+    indices = (mask.flatten().cumsum(0) - 1).clamp(min=0).view_as(mask)
+    layout = Layout(queries=indices, keys=indices, mask=mask[:, None, None], cells=mask.flatten().nonzero()[:, 0])
+    positions = mask.cumsum(1) - 1
+    x = embed(encoder, sources[mask], positions[mask], sparse, None if dropped is None else dropped[mask])
     for layer in encoder.layers:
-        x = residual(layer, layer.self_attn_layer_norm, x, attention, layer.self_attn, layout, linear, None)
-        x = residual(layer, layer.final_layer_norm, x, feed_forward, layer, linear)
-    return Encoded(sources, mask, rows, x if encoder.layer_norm is None else encoder.layer_norm(x))
+        x = residual(layer, layer.self_attn_layer_norm, partial(self_attention, layer.self_attn, layout, linear), x)
+        x = residual(layer, layer.final_layer_norm, partial(feed_forward, layer, linear), x)
+    if encoder.layer_norm is not None:
+        x = encoder.layer_norm(x)
+    return Encoded(sources, mask, indices, x)

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fairseq.models import BaseFairseqModel
 from fairseq.models.bart import BARTModel
-from fairseq.models.transformer import TransformerModel, TransformerModelBase
-from torch import Tensor
+from fairseq.models.transformer import TransformerDecoderBase, TransformerModel, TransformerModelBase
+from torch import Tensor, nn
 
 from .decoder import Nodes, Predictions, TreeDecoder, TreeModel
 from .layers import Linear, embed, encode
+from .trainable import Trainable
 
-# Options that add something to the stock layers.
-_EXTRAS = [
+# Options that add something to the stock layers, which the tree decoder doesn't have.
+_UNSUPPORTED_OPTIONS = [
     "adaptive_input",
     "adaptive_softmax_cutoff",
     "base_layers",
@@ -27,48 +29,59 @@ _EXTRAS = [
 ]
 
 
-def is_supported(model: Any) -> bool:
+def is_supported(model: BaseFairseqModel) -> bool:
     """Whether the model can run as a tree decoder."""
     if isinstance(model, TreeModel):
         return True
     if type(model) not in (BARTModel, TransformerModel, TransformerModelBase):
         return False
     cfg, decoder = model.cfg, model.decoder
-    extras = [getattr(cfg, name, None) for name in _EXTRAS] + [decoder.project_in_dim, decoder.project_out_dim]
-    extras += [side.layerdrop or side.xformers_att_config for side in (cfg.encoder, cfg.decoder)]
-    return not any(extras)
+    if any(getattr(cfg, name, None) for name in _UNSUPPORTED_OPTIONS):
+        return False
+    if decoder.project_in_dim is not None or decoder.project_out_dim is not None:
+        return False
+    return not any(side.layerdrop or side.xformers_att_config for side in (cfg.encoder, cfg.decoder))
 
 
-def tree_decoder(model: Any, inputs: dict[str, Any], linear: Linear, cached: bool = False) -> TreeDecoder:
-    """Encode a batch's `net_input` with a supported model, and return its decoder over that."""
+def tree_decoder(model: BaseFairseqModel, inputs: dict[str, Any], linear: Linear, cached: bool = False) -> TreeDecoder:
+    """Encode a batch's `net_input` with a supported model, and return its decoder over that.
+
+    `linear` runs the encoder's linear layers. A decoder that will be extended more than once must be `cached`.
+    """
     if isinstance(model, TreeModel):
         return model.tree_decoder(inputs, linear, cached)
-    encoded = encode(model.encoder, inputs["src_tokens"], linear, sparse=_is_tied(model.encoder, model.decoder))
+    sparse = _takes_sparse_gradient(model.encoder.embed_tokens, model.decoder)
+    encoded = encode(model.encoder, inputs["src_tokens"], linear, sparse)
     return _StockDecoder(model.decoder, encoded, linear, cached)
 
 
-def _is_tied(side: Any, decoder: Any) -> bool:
-    """A tied table gets a dense gradient from the output layer, to which a sparse one is added cheaply."""
-    return side.embed_tokens.weight is decoder.output_projection.weight and not side.embed_tokens.weight.is_cuda
+def _takes_sparse_gradient(table: nn.Embedding, decoder: TransformerDecoderBase) -> bool:
+    """A table that is tied to the output layer gets a dense gradient there, to which a sparse one is added cheaply."""
+    return table.weight is decoder.output_projection.weight and not table.weight.is_cuda
 
 
 @dataclass
 class _Softmax:
+    """The `Predictions` of a stock decoder: its output layer, over the nodes' `features` [N, D]."""
+
     features: Tensor
-    output_projection: Any
-    linear: Any  # a Trainable, in training
+    output_projection: nn.Linear
+    linear: Linear
 
     def log_probabilities(self, nodes: slice, temperature: float, margins: Tensor | None) -> Tensor:
         return self.linear(self.features[nodes] / temperature, self.output_projection).float().log_softmax(1)
 
     def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor]:
+        assert isinstance(self.linear, Trainable)
         return self.linear.log_probabilities(self.features, self.output_projection, nodes, targets)
 
 
 class _StockDecoder(TreeDecoder):
+    """The tree decoder of fairseq's Transformer and BART."""
+
     def extend(self, nodes: Nodes, linear: Linear) -> Predictions:
         decoder = self.decoder
-        x = embed(decoder, nodes.tokens, nodes.positions, sparse=_is_tied(decoder, decoder))
+        x = embed(decoder, nodes.tokens, nodes.positions, _takes_sparse_gradient(decoder.embed_tokens, decoder))
         x = self.run_layers(x, nodes, linear)
         if decoder.layer_norm is not None:
             x = decoder.layer_norm(x)

@@ -1,99 +1,127 @@
-"""Matrix products whose backward pass skips the tokens that the loss doesn't depend on."""
+"""Linear layers for training, whose backward pass skips the nodes that the loss doesn't depend on."""
 
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from .kernels import product
-from .layers import joined
+from .layers import joined_weights
 
 _CPU_COLUMNS = 4096  # oneDNN copies a transposed input, so the output layer's gradient is made in parts
+_CPU_SOFTMAX_ROWS, _GPU_SOFTMAX_ROWS = 64, 4096  # the logits become probabilities in place, this many rows at a time
 
 
 class Trainable:
-    """Linear layers over N nodes. Set `needed` to some nodes before the backward pass if the others get no gradient.
+    """A `Linear` over N nodes, with products in `dtype`.
 
-    The minimum loss sets it to the winners' nodes, which are known only after the forward pass.
+    If only some nodes get a gradient, set `needed` to their sorted numbers before the backward pass. The minimum loss
+    sets it to the nodes of the winning references, which are known only after the forward pass.
     """
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
         self.needed: Tensor | None = None
 
-    def __call__(self, x: Tensor, *modules: Any) -> Tensor:
-        return _Linear.apply(x.to(self.dtype), *joined(modules, self.dtype), self)
+    def __call__(self, x: Tensor, *modules: nn.Linear) -> Tensor:
+        return _Linear.apply(x.to(self.dtype), *joined_weights(modules, self.dtype), self)
 
-    def log_probabilities(self, x: Tensor, module: Any, nodes: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Under the output layer: those of `targets` [E] at `nodes` [E], and each node's sum over all tokens [N]."""
+    def log_probabilities(self, x: Tensor, module: nn.Linear, nodes: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Apply the output layer `module`, which has no bias, and a log-softmax to the features `x` [N, D].
+
+        Returns the log-probabilities [E] of `targets` [E] at `nodes` [E], and each node's sum over all tokens [N].
+        """
         return _LogProbabilities.apply(x.to(self.dtype), module.weight, nodes, targets, self)
 
-    def take(self, rows: Tensor) -> Tensor:
+    def needed_rows(self, rows: Tensor) -> Tensor:
+        """From a row for each node to a row for each needed one."""
         return rows if self.needed is None else rows.index_select(0, self.needed)
 
-    def gradients(self, x: Tensor, weight: Tensor, taken: Tensor, trained: bool = True) -> tuple[Tensor, Tensor | None]:
-        """Those of x and of a weight that is `trained`, from the needed rows of the output's gradient."""
-        of_x = product(taken, weight.T)
+    def gradients(
+        self, x: Tensor, weight: Tensor, output_grad: Tensor, trains_weight: bool = True
+    ) -> tuple[Tensor, Tensor | None]:
+        """The gradients of `x` and `weight` in `x @ weight.T`. `output_grad` has the needed rows only."""
+        x_grad = product(output_grad, weight.T)
         if self.needed is not None:
-            of_x = torch.zeros_like(x).index_copy_(0, self.needed, of_x)
-        if not trained:
-            return of_x, None
-        inputs = self.take(x).T
+            x_grad = torch.zeros_like(x).index_copy_(0, self.needed, x_grad)
+        if not trains_weight:
+            return x_grad, None
+        inputs = self.needed_rows(x).T
         if len(weight) <= _CPU_COLUMNS or not x.is_cpu:
-            return of_x, product(taken.T, inputs)
-        of_weight = torch.empty_like(weight)
-        for rows, columns in zip(of_weight.split(_CPU_COLUMNS), taken.split(_CPU_COLUMNS, 1), strict=True):
+            return x_grad, product(output_grad.T, inputs)
+        weight_grad = torch.empty_like(weight)
+        for rows, columns in zip(weight_grad.split(_CPU_COLUMNS), output_grad.split(_CPU_COLUMNS, 1), strict=True):
             rows.copy_(product(columns.T, inputs))
-        return of_x, of_weight
+        return x_grad, weight_grad
 
 
 class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, owner: Trainable) -> Tensor:
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, trainable: Trainable) -> Tensor:
         ctx.save_for_backward(x, weight)
-        ctx.owner = owner
+        ctx.trainable = trainable
         return product(x, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        taken = ctx.owner.take(gradient)
+        x, weight = ctx.saved_tensors
         _, trains_weight, trains_bias, _ = ctx.needs_input_grad
-        of_x, of_weight = ctx.owner.gradients(*ctx.saved_tensors, taken, trains_weight)
-        return of_x, of_weight, taken.sum(0) if trains_bias else None, None
+        output_grad = ctx.trainable.needed_rows(gradient)
+        x_grad, weight_grad = ctx.trainable.gradients(x, weight, output_grad, trains_weight)
+        bias_grad = output_grad.sum(0) if trains_bias else None
+        return x_grad, weight_grad, bias_grad, None
 
 
 class _LogProbabilities(torch.autograd.Function):
-    """Holds one [N, vocabulary] array, in the products' precision, where autograd would hold several in fp32."""
+    """`Trainable.log_probabilities`.
+
+    It holds one array [N, vocabulary], in the products' precision, where autograd would hold several in fp32. That
+    array is first the logits, then the probabilities, and in the backward pass the logits' gradient.
+    """
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, nodes: Tensor, targets: Tensor, owner: Trainable) -> Any:
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, nodes: Tensor, targets: Tensor, trainable: Trainable
+    ) -> tuple[Tensor, Tensor]:
         exact = torch.promote_types(x.dtype, torch.float32)
-        totals = x.to(exact) @ weight.sum(0, dtype=exact)
-        logits = product(x, weight := weight.to(x.dtype))
-        picked, largest = logits[nodes, targets].to(exact), logits.amax(1).to(exact)
-        for block in logits.split(64 if x.is_cpu else 4096):
+        logit_sums = x.to(exact) @ weight.sum(0, dtype=exact)
+        weight = weight.to(x.dtype)
+        logits = product(x, weight)
+        target_logits = logits[nodes, targets].to(exact)
+        max_logits = logits.amax(1).to(exact)
+
+        probabilities = logits
+        for block in probabilities.split(_CPU_SOFTMAX_ROWS if x.is_cpu else _GPU_SOFTMAX_ROWS):
             block.copy_(block.softmax(1))
-        normalizers = largest - logits.amax(1).to(exact).log()
-        ctx.save_for_backward(x, weight, logits, nodes, targets)
-        ctx.owner = owner
-        return picked - normalizers[nodes], totals - len(weight) * normalizers
+        # For any token, and so for the best one: logsumexp of the logits = its logit - its log-probability.
+        normalizers = max_logits - probabilities.amax(1).to(exact).log()
+
+        ctx.save_for_backward(x, weight, probabilities, nodes, targets)
+        ctx.trainable = trainable
+        return target_logits - normalizers[nodes], logit_sums - len(weight) * normalizers
 
     @staticmethod
-    def backward(ctx: Any, of_picked: Tensor, of_totals: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, target_grad: Tensor, total_grad: Tensor) -> tuple[Tensor | None, ...]:
+        """A logit's gradient is `probability * normalizer_grad + total_grad`, plus `target_grad` if it is a target."""
         x, weight, probabilities, nodes, targets = ctx.saved_tensors
-        owner, size = ctx.owner, len(weight)
-        of_normalizers = -(size * of_totals).index_add(0, nodes, of_picked)
-        # The entries of the targets nearly cancel, so they are added up in full precision.
-        entries, entry_of = (nodes * size + targets).unique(return_inverse=True)
-        nodes, targets = entries // size, entries % size
-        values = (probabilities[nodes, targets] * of_normalizers[nodes] + of_totals[nodes]).index_add(
-            0, entry_of, of_picked
-        )
-        taken = owner.take(probabilities)
-        scale, shift = (owner.take(column)[:, None].to(x.dtype) for column in (of_normalizers, of_totals))
-        torch.addcmul(shift, taken, scale, out=taken)
-        if owner.needed is not None:
-            kept = torch.isin(nodes, owner.needed)
-            nodes, targets, values = torch.searchsorted(owner.needed, nodes[kept]), targets[kept], values[kept]
-        taken[nodes, targets] = values.to(x.dtype)
-        return *owner.gradients(x, weight, taken), None, None, None
+        trainable, vocabulary_size = ctx.trainable, len(weight)
+        normalizer_grad = -(vocabulary_size * total_grad).index_add(0, nodes, target_grad)
+
+        # A target's terms nearly cancel, so they are added in full precision. References may share a (node, target).
+        entries, entry_of_target = (nodes * vocabulary_size + targets).unique(return_inverse=True)
+        nodes, targets = entries // vocabulary_size, entries % vocabulary_size
+        entry_grad = probabilities[nodes, targets] * normalizer_grad[nodes] + total_grad[nodes]
+        entry_grad = entry_grad.index_add(0, entry_of_target, target_grad)
+
+        logit_grad = trainable.needed_rows(probabilities)
+        scale = trainable.needed_rows(normalizer_grad)[:, None].to(x.dtype)
+        shift = trainable.needed_rows(total_grad)[:, None].to(x.dtype)
+        torch.addcmul(shift, logit_grad, scale, out=logit_grad)
+        if trainable.needed is not None:
+            kept = torch.isin(nodes, trainable.needed)
+            nodes = torch.searchsorted(trainable.needed, nodes[kept])
+            targets, entry_grad = targets[kept], entry_grad[kept]
+        logit_grad[nodes, targets] = entry_grad.to(x.dtype)
+
+        x_grad, weight_grad = trainable.gradients(x, weight, logit_grad)
+        return x_grad, weight_grad, None, None, None
