@@ -42,6 +42,11 @@ def _joined(spans: Iterable[Span], if_touching: bool) -> list[Span]:
     return joined
 
 
+def _breaks(edit: Edit, span: Span) -> bool:
+    """Whether the edit changes a character of the span, or inserts something between two of them."""
+    return edit.start < span[1] and span[0] < edit.end
+
+
 class FixedText:
     """A source `text` with character `spans` that must be copied: as they are, in order, and each once.
 
@@ -65,26 +70,30 @@ class FixedText:
                 widened.append((words[indices[0]][0], words[indices[-1]][1]))
         return _joined(widened, if_touching=True)
 
-    def token_ranges(self) -> list[Span]:
-        """Where the spans are in `vocabulary.ids(text)`, in order. A token that is partly in a span is fixed whole."""
+    def token_ranges(self, spans: Iterable[Span]) -> list[Span]:
+        """Where `spans` of the text are in `vocabulary.output_ids(text)`, with any token that is partly in one."""
         pieces = piece_spans(self.text, self.tokenizer)
-        first_piece = 1 if self.vocabulary.bos else 0
+        first_piece = len(self.vocabulary.output_prefix)
         ranges = []
-        for span in self.spans:
+        for span in spans:
             if indices := _overlapping(pieces, span):
                 ranges.append((first_piece + indices[0], first_piece + indices[-1] + 1))
         return _joined(ranges, if_touching=False)
 
     def breaking_edits(self, output: Sequence[int]) -> list[Edit]:
         """The edits of an output, given as token ids, that change a span or insert something into one."""
-        return [edit for edit in self._edits(output) if self._breaks_a_span(edit)]
+        return [edit for edit in self._edits(output) if self.broken_spans([edit])]
+
+    def broken_spans(self, edits: Sequence[Edit]) -> list[Span]:
+        """The spans that these edits change."""
+        return [span for span in self.spans if any(_breaks(edit, span) for edit in edits)]
 
     def is_kept_by(self, output: Sequence[int]) -> bool:
         """Whether an output, given as token ids, changes no span, and writes none of them once more."""
         edits = self._edits(output)
         if not edits:
             return True
-        if any(map(self._breaks_a_span, edits)):
+        if self.broken_spans(edits):
             return False
         before, after = split_words(self.text), split_words(apply_edits(self.text, edits))
         phrases = [split_words(self.text[start:end]) for start, end in self.spans]
@@ -92,6 +101,3 @@ class FixedText:
 
     def _edits(self, output: Sequence[int]) -> list[Edit]:
         return find_edits(self.text, self.vocabulary.pieces(output), self.tokenizer)
-
-    def _breaks_a_span(self, edit: Edit) -> bool:
-        return any(edit.start < end and start < edit.end for start, end in self.spans)

@@ -12,13 +12,15 @@ word finds ways around it. So there are rules against each way:
 A plain copy of the source always obeys the rules.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from ..text.edits import diff
+from ..text.edits import Edit, diff
 from ..text.language import HAN
 from ..text.tokenization.base import UNK
 from .fixed import FixedText, split_words
@@ -69,6 +71,21 @@ def _count_alike(words: Iterable[str], others: Sequence[str]) -> int:
     return sum(any(_are_alike(word, other) for other in others) for word in words)
 
 
+def _changes_only_case(text: str, edit: Edit) -> bool:
+    """Whether the edit keeps the words that it replaces, but for their case. It may add other words."""
+    return set(split_words(text[edit.start : edit.end].casefold())) <= set(split_words(edit.replacement.casefold()))
+
+
+def _own_versions(text: str, breaking_edits: Iterable[Edit]) -> list[str]:
+    """What the model wrote in place of the spans, where that doesn't look like them: "three" for "3"."""
+    versions = []
+    for edit in breaking_edits:
+        old, new = split_words(text[edit.start : edit.end]), split_words(edit.replacement)
+        if not _count_alike(new, old):
+            versions += new
+    return versions
+
+
 def _size(words: Iterable[str]) -> float:
     return sum(0.5 if HAN.match(word) else 1 for word in words)
 
@@ -91,20 +108,26 @@ class Constraint:
         """`free_output` is what the model wrote without the constraint. It shows its own versions of the spans."""
         self._vocabulary = fixed.vocabulary
         self._tokenizer = fixed.tokenizer
-        self.source = tuple(fixed.vocabulary.ids(fixed.text))
+        self.source = tuple(fixed.vocabulary.output_ids(fixed.text))  # as an output would copy it
         self.word_count = len(self._words(self.source))
-        self.ranges = [*fixed.token_ranges(), (len(self.source) - 1, len(self.source))]
-        bos = self.source[:1] if fixed.vocabulary.bos else ()
-        self.start = Progress(0, pending=bos)
+        self.ranges = [*fixed.token_ranges(fixed.spans), (len(self.source) - 1, len(self.source))]
+        prefix = tuple(fixed.vocabulary.output_prefix)
+        self.start = Progress(0, pending=prefix)
 
         self._gaps = []
-        previous = 0, len(bos)
+        previous = 0, len(prefix)
         for span in self.ranges:
             self._gaps.append(self._gap_between(previous, span))
             previous = span
         self._one_word_spans = {gap.closing[0] for gap in self._gaps if len(gap.closing) == 1}
         self._first_span_spellings = self._spellings(self._gaps[0].after)
-        self._own_versions = self._find_own_versions(fixed, free_output) if free_output else []
+        self._free_pairs = set(pairwise([fixed.vocabulary.target.eos(), *free_output]))
+        self._free_additions = set(Counter(free_output) - Counter(self.source))
+        breaking_edits = fixed.breaking_edits(free_output) if free_output else []
+        # The spans that the model wants to be other words. No other edit depends on a change of case.
+        rewordings = [edit for edit in breaking_edits if not _changes_only_case(fixed.text, edit)]
+        self.contested_ranges = fixed.token_ranges(fixed.broken_spans(rewordings))
+        self._own_versions = _own_versions(fixed.text, breaking_edits)
 
     def _words(self, tokens: Sequence[int]) -> list[str]:
         return split_words(self._vocabulary.text(tokens))
@@ -136,15 +159,6 @@ class Constraint:
         index = self._vocabulary.source.index
         return tuple(map(index, first)), tuple(map(index, later))
 
-    def _find_own_versions(self, fixed: FixedText, free_output: Sequence[int]) -> list[str]:
-        """What the model wrote in place of a span, where that doesn't look like it: "three" for "3"."""
-        versions = []
-        for edit in fixed.breaking_edits(free_output):
-            old, new = split_words(fixed.text[edit.start : edit.end]), split_words(edit.replacement)
-            if not _count_alike(new, old):
-                versions += new
-        return versions
-
     def _span_after(self, progress: Progress) -> Tokens:
         """The tokens that end the current gap."""
         gap = self._gaps[progress.gap]
@@ -153,6 +167,10 @@ class Constraint:
             at_start, after_word = self._first_span_spellings
             return after_word if progress.written else at_start
         return gap.after
+
+    def was_written_freely(self, previous: int, token: int) -> bool:
+        """Whether the free output has `token` after `previous`, or has it more often than the source."""
+        return (previous, token) in self._free_pairs or token in self._free_additions
 
     def is_finished(self, progress: Progress) -> bool:
         """Whether the output has its end token."""

@@ -20,12 +20,12 @@ from .generator import (
     DAMAGED_MODEL,
     FairseqHypothesis,
     GuidedGenerator,
-    SearchOptions,
     fairseq_hypothesis,
     length_limit,
     output_score,
     top_choices,
 )
+from .options import DecodingOptions
 
 
 class FixedSpanGenerator:
@@ -39,7 +39,7 @@ class FixedSpanGenerator:
         generator: GuidedGenerator | SequenceGenerator,
         models: Sequence[FairseqEncoderDecoderModel],
         vocabulary: Vocabulary,
-        options: SearchOptions,
+        options: DecodingOptions,
     ) -> None:
         self.generator = generator
         self.models = models

@@ -5,6 +5,12 @@ path has regret, because the model would rather not write the fixed tokens. How 
 "Document" is far more likely after "This" than after "These". So a path is judged, not against zero, but against the
 least regret with which any path has come a few words further. Shortly before an improbable span, that admits
 alternatives that the free search never looks at, and the one that agrees with the span wins.
+
+Two kinds of edit must be clearly more probable than a copy, and so pay `EDIT_PENALTY`. One is an edit that the free
+output doesn't have: "The GPU" for "Both GPU" makes the span more probable, but changes the meaning. The other is an
+edit that the free output has shortly after a span that it changed, which is often the other half of that change: made
+to write "Both Party" for "Both parties", the model still gives "agree" half of its probability. Next to the span, that
+kind pays twice.
 """
 
 import math
@@ -15,7 +21,9 @@ from typing import NamedTuple
 from .fixed_constraint import Constraint, Progress
 from .guided import LONGEST_DRAFT, SIDE_DRAFT
 
-LOOKAHEAD_WORDS = 5  # a choice is weighed again if an improbable span follows within this many words
+NEAR_WORDS = 5  # how far a span's influence on other edits is taken to reach
+ADJACENT_WORDS = 1.5  # about the word after the span, since words are counted by their mean number of tokens
+EDIT_PENALTY = 2.5  # in nats
 MIN_WIDTH = 5  # even greedy search must look at alternatives here
 _SPARE_TOKENS = 10  # added to the source's length in the budget, so that a short sentence is searched in full
 _TINY = 1e-30  # keeps the logarithm of a probability finite
@@ -29,11 +37,12 @@ class Step:
 
     parent: "Step | None"
     token: int
-    score: float  # the token's log-probability
+    score: float  # the token's log-probability, less any penalty
     regret: float  # of the whole path
     progress: Progress
     position: int  # how many of the source's tokens the path has covered
     length: int  # of the path, without the start token
+    is_copy: bool = True  # whether the token is the source's next one
     node: int = -1  # in the stepper's tree, once the model has been run on the token
     next_scores: TokenScores = field(default_factory=dict)  # what the model gave there
 
@@ -45,7 +54,7 @@ class Step:
         return steps[::-1]
 
     def total(self) -> float:
-        """The path's log-probability."""
+        """The path's log-probability, less its penalties."""
         return sum(step.score for step in self.path())
 
 
@@ -78,6 +87,7 @@ class FixedSearch:
         self._alternatives: list[_Alternative] = []
         self._least_regret = [math.inf] * (size + 1)  # of the paths that have reached each position
         self._copy_regret = math.inf
+        self._tokens_per_word = size / max(1, constraint.word_count)
         self._horizons = self._find_horizons()
         self._budget = self.width * (size + _SPARE_TOKENS)  # in nodes: about what beam search would spend
         self._spent = 0
@@ -89,7 +99,7 @@ class FixedSearch:
         token after a span is costly too, when the model wanted to go on with the word.
         """
         size = len(self.constraint.source)
-        distance = math.ceil(LOOKAHEAD_WORDS * size / max(1, self.constraint.word_count))
+        distance = math.ceil(NEAR_WORDS * self._tokens_per_word)
         is_fixed = [False] * (size + 1)
         for start, end in self.constraint.ranges:
             is_fixed[start : end + 1] = [True] * (end + 1 - start)
@@ -113,7 +123,29 @@ class FixedSearch:
         if progress is None:
             return None
         position = self.constraint.position(progress)
-        return Step(parent, token, -math.inf, math.inf, progress, position, parent.length + 1)
+        is_copy = token == self._expected_token(parent)
+        return Step(parent, token, -math.inf, math.inf, progress, position, parent.length + 1, is_copy)
+
+    def _penalized_score(self, parent: Step, token: int) -> float:
+        """The token's log-probability, less the penalty if it starts an edit that the constraint may have caused."""
+        score = parent.next_scores[token]
+        if not parent.is_copy or token == self._expected_token(parent):
+            return score
+        if not self.constraint.was_written_freely(parent.token, token):
+            return score - EDIT_PENALTY
+        ends = [end for _, end in self.constraint.contested_ranges if end <= parent.position]
+        words_after_span = (parent.position - ends[-1]) / self._tokens_per_word if ends else math.inf
+        if words_after_span < ADJACENT_WORDS:
+            return score - 2 * EDIT_PENALTY
+        if words_after_span < NEAR_WORDS:
+            return score - EDIT_PENALTY
+        return score
+
+    def _set_score(self, step: Step) -> None:
+        """Fill in a step's score and regret, from the model's results at its parent."""
+        assert step.parent is not None
+        step.score = self._penalized_score(step.parent, step.token)
+        step.regret = step.parent.regret + max(step.parent.next_scores.values()) - step.score
 
     def _expected_token(self, step: Step) -> int:
         return self.constraint.expected_token(step.progress, step.position)
@@ -163,7 +195,7 @@ class FixedSearch:
             if len(self._open) >= self.width or (is_unexplored and must_wait):
                 waiting.append(alternative)
             elif child := self._child(parent, token):
-                _set_score(child)
+                self._set_score(child)
                 self._keep(child)
         self._alternatives = waiting
 
@@ -193,7 +225,7 @@ class FixedSearch:
         for offset, (step, scores) in enumerate(zip(steps, next_scores, strict=True)):
             step.node, step.next_scores = first_node + offset, scores
             if offset > 0:
-                _set_score(step)
+                self._set_score(step)
         if steps[0] is self._root:
             self._finish_copy(steps[-1])
         for step, drafted in pairwise([*steps, None]):
@@ -205,7 +237,7 @@ class FixedSearch:
         """The first draft is the whole source, so that there is an output whatever happens to the other paths."""
         end = self._child(last, self.constraint.source[-1])
         assert end is not None
-        _set_score(end)
+        self._set_score(end)
         self.finished.append(end)
         self._copy_regret = end.regret
 
@@ -219,7 +251,8 @@ class FixedSearch:
         expected, span_token = self.needed_tokens(step)
         best_score = max(step.next_scores.values())
         has_best, follows_draft = False, False
-        for token, score in sorted(step.next_scores.items(), key=lambda item: -item[1]):
+        scores = {token: self._penalized_score(step, token) for token in step.next_scores}
+        for token, score in sorted(scores.items(), key=lambda item: -item[1]):
             if not score > -math.inf:
                 continue
             regret = step.regret + best_score - score
@@ -230,7 +263,7 @@ class FixedSearch:
                 follows_draft = drafted.length <= self.limit and self._is_competitive(drafted.position, regret)
             elif child := self._child(step, token):
                 has_best = True
-                _set_score(child)
+                self._set_score(child)
                 self._keep(child)
         return follows_draft
 
@@ -274,13 +307,5 @@ class FixedSearch:
                 rivals.append(other.total())
         if not rivals:
             return 0.0
-        together = math.exp(step.score) + math.exp(parent.next_scores[first_choice])
+        together = math.exp(parent.next_scores[step.token]) + math.exp(parent.next_scores[first_choice])
         return together * (1 + math.tanh((last.total() - max(rivals)) / 2)) / 2  # the logistic function
-
-
-def _set_score(step: Step) -> None:
-    """Fill in a step's score and regret, from the model's results at its parent."""
-    assert step.parent is not None
-    scores = step.parent.next_scores
-    step.score = scores[step.token]
-    step.regret = step.parent.regret + max(scores.values()) - step.score

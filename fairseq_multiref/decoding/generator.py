@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
@@ -14,36 +13,13 @@ from ..errors import InputError
 from ..network.tree.kernels import Frozen
 from ..network.tree.stepper import Extension, Stepper
 from ..network.vocabulary import Vocabulary
-from .beam import MAX_LEN_A, MAX_LEN_B
 from .guided import Choices, Proposal, Search, SearchPath
+from .options import DecodingOptions
 
-MAX_REGRET = 1.2
+SearchOptions = DecodingOptions
 DAMAGED_MODEL = "the model's scores are not finite numbers; its weights are damaged or have overflowed"
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
 _BLOCK = 128  # of the vocabulary, in `top_choices`
-
-
-@dataclass(frozen=True)
-class SearchOptions:
-    """All but `max_regret` and `rejoined` mean what they do to fairseq-generate.
-
-    With `rejoined`, the outputs end with the branches that the search dropped, whose later scores are the best one's.
-    """
-
-    beam: int = 5
-    nbest: int = 1
-    max_regret: float = MAX_REGRET
-    rejoined: bool = False
-    max_len_a: float = MAX_LEN_A
-    max_len_b: int = MAX_LEN_B
-    min_len: int = 1
-    lenpen: float = 1.0
-    unnormalized: bool = False
-    unkpen: float = 0.0
-    temperature: float = 1.0
-
-
-Options = SearchOptions
 
 
 class FairseqHypothesis(TypedDict):
@@ -67,13 +43,13 @@ def fairseq_hypothesis(tokens: Sequence[int], score: float, token_scores: Sequen
     }
 
 
-def length_limit(options: SearchOptions, source_length: int, models: Sequence[FairseqEncoderDecoderModel]) -> int:
+def length_limit(options: DecodingOptions, source_length: int, models: Sequence[FairseqEncoderDecoderModel]) -> int:
     """The most tokens that an output may have before its end token."""
     positions = min(model.max_decoder_positions() for model in models)
     return min(int(options.max_len_a * source_length + options.max_len_b), positions - 1)
 
 
-def output_score(options: SearchOptions, total: float, length: int) -> float:
+def output_score(options: DecodingOptions, total: float, length: int) -> float:
     """The score by which fairseq ranks an output of `length` tokens whose log-probability is `total`."""
     return total if options.unnormalized else total / length**options.lenpen
 
@@ -98,7 +74,8 @@ def top_choices(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
 class GuidedGenerator:
     """Guided search with one model or an ensemble. With a beam of 1 it is greedy search.
 
-    It copies the weights, in the precision `dtype`, so make a new generator after they change.
+    It copies the weights, in the precision `dtype`, so make a new generator after they change. With
+    `options.rejoined`, a source's outputs end with the paths that were dropped on rejoining a better one.
     """
 
     def __init__(
@@ -106,7 +83,7 @@ class GuidedGenerator:
         models: Sequence[FairseqEncoderDecoderModel],
         vocabulary: Vocabulary,
         dtype: torch.dtype,
-        options: SearchOptions,
+        options: DecodingOptions,
     ) -> None:
         self.models = models
         self.options = options

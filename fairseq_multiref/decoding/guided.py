@@ -32,7 +32,8 @@ REJOINED_TOKENS = 3  # two paths have rejoined if this many last tokens are equa
 BEATEN_MARGIN = 0.2  # in nats: how far behind a rejoined path must be to be dropped
 RUNAWAY_TOKENS = 8  # a loop has run away once the output is this much longer than the source
 # The budget of a search for one output, in nodes: the tokens that the decoder is run on.
-BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 6, 300
+BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 8, 60
+_PHRASE_TOKENS = 4  # a token earns no budget if it ends a phrase of this length that the source has had before
 
 
 class Choices(NamedTuple):
@@ -83,6 +84,12 @@ class _Branch(NamedTuple):
         )
 
 
+def _budget(guide: list[int]) -> int:
+    """Repeated text earns nothing. A model loses its place there, and is unsure at each turn, to no purpose."""
+    phrases = {tuple(guide[start : start + _PHRASE_TOKENS]) for start in range(len(guide))}
+    return BUDGET_PER_TOKEN * len(phrases) + BUDGET_PER_SENTENCE
+
+
 def _regret(path: SearchPath) -> float:
     return path.regret
 
@@ -130,7 +137,7 @@ class Search:
         self._beaten: list[SearchPath] = []
         self._runaways: list[SearchPath] = []
         self._runaway_length = max(len(guide) + RUNAWAY_TOKENS, min_len)
-        self._nodes_left = nbest * (BUDGET_PER_TOKEN * len(guide) + BUDGET_PER_SENTENCE)
+        self._nodes_left = nbest * _budget(guide)
         # For a position in the source and the last tokens there: the best total score so far, and its length.
         self._leaders: dict[tuple[int, ...], tuple[float, int]] = {}
 

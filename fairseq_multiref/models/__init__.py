@@ -1,5 +1,5 @@
 """Architectures. Importing this registers them with fairseq."""
 
-from .anchored_bert import AnchoredBert
+from . import anchored_bert
 
-__all__ = ["AnchoredBert"]
+__all__ = ["anchored_bert"]

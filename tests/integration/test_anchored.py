@@ -1,56 +1,13 @@
-"""The anchored decoder: its anchors, its fast paths against the plain ones, and that it copies from the start."""
-
-from argparse import Namespace
+"""The anchored decoder: its fast paths against the plain ones, and that it copies from the start."""
 
 import pytest
 import torch
 from building import batch, build, gradients
-from hypothesis import given
-from hypothesis import strategies as st
 from searching import assert_same, decode
 
 from fairseq_multiref.decoding.generator import GuidedGenerator
 from fairseq_multiref.errors import InputError
-from fairseq_multiref.network.anchored.anchors import START, Follower, Move
 from fairseq_multiref.training.source_dropout import drop_source
-
-
-def follow(source, output, skipped=""):
-    """The source token at the anchor, and the anchor's move, after each token of the output."""
-    follower, anchor, steps = Follower(list(source), set(skipped)), START, []
-    for token in output:
-        anchor = follower.advance(anchor, token)
-        steps.append(source[anchor.position] + {Move.COPIED: "", Move.JUMPED: "!", Move.STAYED: "?"}[anchor.move])
-    return " ".join(steps)
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "expected"),
-    [
-        ("abcd.", "abcd", "b c d ."),
-        ("abcd.", "axbcd", "b b? c d ."),  # an insertion
-        ("abcd.", "axcd", "b b? d! ."),  # a substitution
-        ("abcde.", "ade", "b e! ."),  # a deletion
-        ("abcdefgh.", "afgh", "b b? h! ."),  # a long one needs two tokens to be sure
-        ("abcdef.", "cdabef", "d! e e? c! f! ."),  # a swap
-        ("abcdefghijklmaxn.", "axc", "b b? d!"),  # a pair that also stands far away
-        ("axbc.", "axbax", "x b c c? c?"),  # a pair that has been copied already
-        ("abcdefghijklmnopqrstu.", "apqrstu", "b b? b? b? b? u! ."),  # five tokens are no chance
-        ("abxaby.", "abxzab", "b x a a? b y"),  # the repeat at the anchor, not the earlier one
-    ],
-)
-def test_the_anchor_follows_edits(source, output, expected):
-    assert follow(source, output) == expected
-
-
-def test_the_anchor_passes_over_a_level():
-    assert follow("^1ab.", "^ab", skipped="1") == "a b ."
-
-
-@given(st.text("abc", min_size=1, max_size=12), st.text("abcx", max_size=20))
-def test_a_copy_never_jumps_and_any_output_stays_within_the_source(source, output):
-    assert follow(source + ".", source) == " ".join(source[1:] + ".")
-    assert len(follow(source + ".", output).split()) == len(output)
 
 
 def disturbed(model, size=0.05):
@@ -120,7 +77,7 @@ def for_decoding(data, members=1, disturbance=0.0):
 @pytest.mark.parametrize("data", ["toy", "english"])
 def test_it_copies_before_any_training(request, data, search, beam):
     task, models, sample = for_decoding(request.getfixturevalue(data))
-    outputs = [best["tokens"].tolist() for best, *_ in decode(task, models, sample, search, beam=beam)]
+    outputs = [best.tokens for best, *_ in decode(task, models, sample, search, beam=beam)]
     assert outputs == [source[source != 1].tolist() for source in sample["net_input"]["src_tokens"]]
 
 
@@ -130,7 +87,7 @@ def test_greedy_with_drafts_equals_stock_greedy(english, members, options):
     ours = decode(*setting, "guided", beam=1, **options)
     assert_same(ours, decode(*setting, "stock", beam=1, **options))
     sources = setting[2]["net_input"]["src_tokens"]
-    assert any(best["tokens"].tolist() != row[row != 1].tolist() for (best,), row in zip(ours, sources, strict=True))
+    assert any(best.tokens != row[row != 1].tolist() for (best,), row in zip(ours, sources, strict=True))
 
 
 def test_skipping_the_head_changes_no_search(english, monkeypatch):
@@ -150,11 +107,11 @@ def test_an_edit_bias_multiplies_the_odds_against_the_anchor(english):
         copied = model(source, None, source[:, -1:])[0][0, 0, source[0, 0]].exp()
         return (1 - copied) / copied
 
-    before, task.cfg.edit_bias = odds(), 1.5
-    task.build_generator([model], Namespace(beam=2))
+    before = odds()
+    decode(task, [model], sample, "guided", beam=1, edit_bias=1.5)
     assert (odds() / before).log().item() == pytest.approx(1.5, abs=1e-4)
     with pytest.raises(InputError, match="--edit-bias needs an anchored_bert"):
-        task.build_generator([build(english)[1]], Namespace(beam=2))
+        decode(task, [build(english)[1]], sample, "guided", edit_bias=1.5)
     with pytest.raises(InputError, match="--edit-bias is for decoding only"):
         build(english, "--edit-bias", 1, model="anchored")
 
@@ -174,6 +131,4 @@ def test_it_learns_the_toy_task_and_guided_search_equals_beam_search(toy):
     guided = decode(task, [model.eval()], sample, "guided", beam=12)
     assert_same(guided, decode(task, [model], sample, "stock", beam=12))
     texts = [task.vocabulary.text(row.tolist()) for row in sample["net_input"]["src_tokens"]]
-    assert [task.vocabulary.text(best["tokens"].tolist()) for best, *_ in guided] == [
-        t.replace("x", "y") for t in texts
-    ]
+    assert [task.vocabulary.text(best.tokens) for best, *_ in guided] == [t.replace("x", "y") for t in texts]

@@ -17,7 +17,8 @@ from fairseq_multiref.decoding.beam import adapt
 from fairseq_multiref.decoding.fixed import FixedText
 from fairseq_multiref.decoding.fixed_constraint import Constraint
 from fairseq_multiref.decoding.fixed_generator import FixedSpanGenerator
-from fairseq_multiref.decoding.generator import GuidedGenerator, SearchOptions
+from fairseq_multiref.decoding.generator import GuidedGenerator
+from fairseq_multiref.decoding.options import DecodingOptions
 from fairseq_multiref.network.tree.network import is_supported
 from fairseq_multiref.network.tree.stepper import Stepper
 from fairseq_multiref.network.vocabulary import Vocabulary
@@ -46,7 +47,7 @@ def random_models(name, members=1):
 
 def decode(models, vocabulary, sources, search="guided", **settings):
     """Each source is a text and its spans."""
-    options = SearchOptions(**settings)
+    options = DecodingOptions(**settings)
     if search == "guided" and all(map(is_supported, models)):
         generator = GuidedGenerator(models, vocabulary, torch.float32, options)
     else:
@@ -96,6 +97,7 @@ def brute_force(models, vocabulary, text, spans, free_output, longest):
 )
 def test_a_wide_search_finds_the_most_probable_output_that_obeys_the_constraint(name, members, search, monkeypatch):
     monkeypatch.setattr("fairseq_multiref.decoding.fixed_search.MIN_WIDTH", 200)
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed_search.EDIT_PENALTY", 0)
     models, vocabulary = random_models(name, members)
     settings = {"beam": 2, "max_regret": 1000.0, "unnormalized": True, "max_len_a": 0, "max_len_b": 4 + vocabulary.bos}
     searched = 0
@@ -154,7 +156,7 @@ def test_spans_become_the_tokens_of_whole_words(hub, kind, text, part, fixed):
     vocabulary = Vocabulary.of(tokenizer, bos=kind == "english")
     source = FixedText(text, [(text.index(part), text.index(part) + len(part))], vocabulary)
     assert [text[start:end] for start, end in source.spans] == [fixed]
-    ((start, end),) = source.token_ranges()
+    ((start, end),) = source.token_ranges(source.spans)
     ids = vocabulary.ids(text)
     assert vocabulary.text(ids[start:end]) == vocabulary.text(vocabulary.ids(fixed))
     assert obeys(Constraint(source), ids)

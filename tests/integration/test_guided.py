@@ -7,7 +7,6 @@ from commands import fairseq, train
 from fairseq import checkpoint_utils
 from searching import assert_same, decode
 
-from fairseq_multiref.decoding.guided import Choices, Search
 from fairseq_multiref.network.tree.stepper import Stepper
 
 
@@ -41,13 +40,12 @@ OPTIONS = [
 @pytest.mark.parametrize("options", OPTIONS)
 @pytest.mark.parametrize("name", ["trained", "transformer", "pre-norm", "bart", "ensemble"])
 def test_greedy_with_drafts_equals_stock_greedy(toy_model, english, name, options):
-    setting = (
-        load(toy_model)
-        if name == "trained"
-        else untrained(english, "bart", 2)
-        if name == "ensemble"
-        else untrained(english, name)
-    )
+    if name == "trained":
+        setting = load(toy_model)
+    elif name == "ensemble":
+        setting = untrained(english, "bart", members=2)
+    else:
+        setting = untrained(english, name)
     assert_same(decode(*setting, "beam", beam=1, **options), decode(*setting, "stock", beam=1, **options))
 
 
@@ -69,17 +67,17 @@ def test_guided_search_finds_beam_searchs_output_in_few_passes(toy_model, monkey
 @pytest.mark.parametrize("name", ["trained", "bart"])
 def test_nbest_lists_are_full_distinct_ordered_and_truly_scored(toy_model, english, name):
     task, models, sample = load(toy_model) if name == "trained" else untrained(english, name)
-    for source, best in zip(
-        sample["net_input"]["src_tokens"], decode(task, models, sample, "guided", beam=6, nbest=5), strict=True
-    ):
-        assert len({tuple(one["tokens"].tolist()) for one in best}) == len(best) >= 5
-        assert [one["score"] for one in best] == sorted((one["score"] for one in best), reverse=True)
-        for one in best:
-            lprobs = models[0](source[None], None, one["tokens"].roll(1)[None])[0][0].log_softmax(1)
-            expected = lprobs.gather(1, one["tokens"][:, None])[:, 0]
-            torch.testing.assert_close(
-                (one["positional_scores"], one["score"]), (expected, expected.mean()), atol=2e-3, rtol=1e-4
-            )
+    results = decode(task, models, sample, "guided", beam=6, nbest=5)
+    for source, hypotheses in zip(sample["net_input"]["src_tokens"], results, strict=True):
+        assert len({tuple(hypothesis.tokens) for hypothesis in hypotheses}) == len(hypotheses) >= 5
+        scores = [hypothesis.score for hypothesis in hypotheses]
+        assert scores == sorted(scores, reverse=True)
+        for hypothesis in hypotheses:
+            tokens = torch.tensor(hypothesis.tokens)
+            lprobs = models[0](source[None], None, tokens.roll(1)[None])[0][0].log_softmax(1)
+            expected = lprobs.gather(1, tokens[:, None])[:, 0]
+            assert hypothesis.token_scores == pytest.approx(expected.tolist(), abs=2e-3, rel=1e-4)
+            assert hypothesis.score == pytest.approx(expected.mean().item(), abs=2e-3, rel=1e-4)
 
 
 def test_a_model_that_copies_nothing_costs_no_more_positions_than_beam_search(english, monkeypatch):
@@ -118,16 +116,3 @@ def test_in_validation(toy, toy_model, tmp_path):
 )
 def test_refusals(toy, toy_model, flags, phrase):
     fairseq("generate", toy, "--path", toy_model, *flags.split(), check=False).refuses(phrase)
-
-
-def test_a_dropped_branch_can_be_finished_with_the_best_outputs_ending():
-    search = Search([2, *range(10, 20)], eos=2, limit=20, beam=4, nbest=1, bound=1.2, by_mean=True)
-    while proposals := search.propose():
-        for proposal in proposals:  # a model that copies, but gives 99 some chance as the third token
-            steps = range(len(proposal.path.tokens) - 1, len(proposal.path.tokens) + len(proposal.draft))
-            choices = [([-0.1, -1.0 if step == 2 else -9], [10 + step if step < 10 else 2, 99]) for step in steps]
-            search.absorb(proposal, 0, [Choices(*pair) for pair in choices])
-    (best,) = search.finished
-    (other,) = search.rejoined(best)
-    assert best.tokens == [2, *range(10, 20), 2] and other.tokens == [2, 10, 11, 99, *range(13, 20), 2]
-    assert other.scores == [-0.1, -0.1, -1.0, *[-0.1] * 8]

@@ -1,11 +1,8 @@
 """The tree decoder's parts, against the plain way. test_criteria.py holds its losses and gradients."""
 
-import inspect
-
 import pytest
 import torch
 from building import batch, build, gradients
-from fairseq.optim.adam import Adam
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,7 +11,7 @@ from fairseq_multiref.network.tree import attention, trainable
 from fairseq_multiref.network.tree.dropout import dropout
 from fairseq_multiref.network.tree.kernels import Frozen
 from fairseq_multiref.network.tree.network import is_supported
-from fairseq_multiref.training.tree_loss import prefix_tree
+from fairseq_multiref.training.prefix_tree import prefix_tree
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.lists(st.integers(2, 4), min_size=1, max_size=5)), min_size=1))
@@ -52,7 +49,8 @@ def test_skipping_the_losers_changes_no_gradient_under_dropout(english, monkeypa
         return gradients(model, criterion(model, batch(task, range(12)))[0])
 
     skipping = step()
-    monkeypatch.setattr("fairseq_multiref.training.tree_loss.TreeLosses.backward_only", lambda *_: None)
+    always_none = property(lambda self: None, lambda self, nodes: None)
+    monkeypatch.setattr(trainable.Trainable, "needed", always_none, raising=False)
     torch.testing.assert_close(skipping, step())
 
 
@@ -106,17 +104,3 @@ def test_frozen_layers(dtype, tolerance):
 def test_top_choices_equal_topk(size, k):
     scores = torch.stack([torch.randperm(size), torch.arange(size)]).float()
     torch.testing.assert_close(tuple(top_choices(scores, k)), tuple(scores.topk(min(k, size))))
-
-
-def test_fused_adam_equals_fairseqs():
-    results = []
-    for step in (Adam.step, inspect.unwrap(Adam.step)):
-        torch.manual_seed(0)
-        weights = [torch.nn.Parameter(torch.randn(shape)) for shape in ((7, 5), (33,))]
-        optimizer = Adam(weights, lr=0.1, eps=0.01, weight_decay=0.1)
-        for _ in range(5):
-            for weight in weights:
-                weight.grad = 0.1 * torch.randn_like(weight)
-            step(optimizer)
-        results.append((weights, optimizer.state_dict()["state"]))
-    torch.testing.assert_close(*results)

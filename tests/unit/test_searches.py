@@ -1,0 +1,149 @@
+"""Guided search and the search with fixed spans, driven by scripted models. One token is one Chinese character."""
+
+import math
+import random
+
+import pytest
+
+from fairseq_multiref.decoding.drafts import find_loop
+from fairseq_multiref.decoding.fixed import FixedText
+from fairseq_multiref.decoding.fixed_constraint import Constraint
+from fairseq_multiref.decoding.fixed_search import FixedSearch
+from fairseq_multiref.decoding.guided import Choices, Search
+from fairseq_multiref.network.vocabulary import Vocabulary
+from fairseq_multiref.text.tokenization import Characters
+
+EOS = 2
+
+
+def run_guided(source, model, beam=12, nbest=1):
+    """`model` gives the next tokens' probabilities after an output. Returns the search, its nodes and its passes."""
+    search = Search([EOS, *source], EOS, limit=2 * len(source) + 20, beam=beam, nbest=nbest, bound=1.2, by_mean=True)
+    nodes = passes = 0
+    while proposals := search.propose():
+        passes += 1
+        for proposal in proposals:
+            path, draft = proposal
+            choices = []
+            for step in range(1 + len(draft)):
+                output = path.tokens[1:] + draft[:step]
+                probabilities = model(output) if len(output) < path.limit else {EOS: 0.01}
+                tokens = sorted(probabilities, key=probabilities.get, reverse=True)[:beam]
+                choices.append(Choices([math.log(probabilities[token]) for token in tokens], tokens))
+            search.absorb(proposal, nodes, choices)
+            nodes += len(choices)
+    return search, nodes, passes
+
+
+def test_a_dropped_branch_can_be_finished_with_the_best_outputs_ending():
+    source = list(range(10, 20))
+
+    def model(output):
+        return {[*source, EOS][min(len(output), 10)]: 0.7, 99: 0.3 if len(output) == 2 else 1e-4}
+
+    search, _, _ = run_guided(source, model)
+    (best,) = search.finished
+    (other,) = search.rejoined(best)
+    assert best.tokens == [EOS, *source, EOS]
+    assert other.tokens == [EOS, 10, 11, 99, *range(13, 20), EOS]
+    assert other.scores == [math.log(p) for p in [0.7, 0.7, 0.3, *[0.7] * 8]]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "loop"), [([1, 5, 5, 5], [5]), ([9, *[4, 5, 6] * 3], [4, 5, 6]), ([4, 5, 4, 5], []), ([5, 5, 5, 1], [])]
+)
+def test_find_loop(tokens, loop):
+    assert find_loop(tokens) == loop
+
+
+@pytest.mark.parametrize("nbest", [1, 3])
+def test_a_model_that_never_leaves_its_loop_is_stopped_soon_after_the_sources_length(nbest):
+    def model(output):
+        return {[10, 21, 12][len(output) % 3]: 0.9, 30: 0.01, 31: 0.005}
+
+    search, nodes, passes = run_guided([10, 11, 12] * 50, model, nbest=nbest)
+    assert len(search.finished) >= nbest
+    assert search.finished[0].tokens[1:151] == [10, 21, 12] * 50
+    assert len(search.finished[0].tokens) < 150 + 25
+    assert nodes < nbest * 2 * 150 and passes < 30
+
+
+def test_a_model_that_is_unsure_everywhere_stays_within_the_budget():
+    source = list(range(100, 250))
+
+    def model(output):
+        if len(output) >= len(source):
+            return {EOS: 0.9}
+        rng = random.Random(str(output))
+        return {source[len(output)]: 0.3} | {rng.randrange(1000, 2000): 0.2 + rng.random() / 11 for _ in range(3)}
+
+    search, nodes, _ = run_guided(source, model)
+    assert min(path.regret for path in search.finished) == 0
+    assert nodes < 11 * len(source)
+
+
+# 此 this, 些 these, 书 book, 籍 books, 是 is, 为 are, 旧 old, 三 three, 叁 three in another form
+VOCABULARY = Vocabulary.of(Characters("此些书籍是为旧很三叁我要了"))
+
+
+def run_fixed(source, span, free_output, table):
+    """`table` has the next characters' probabilities after each output that matters, with $ for the end token.
+
+    After any other output, the model wants to end. Returns the best output, and its tokens' confidences.
+    """
+    constraint = Constraint(FixedText(source, [span], VOCABULARY), VOCABULARY.ids(free_output))
+    search = FixedSearch(constraint, EOS, limit=20, beam=1, nbest=1, bound=1.2)
+    while proposals := search.propose():
+        for steps in proposals:
+            scores = []
+            for step in steps:
+                known = table.get(VOCABULARY.text(earlier.token for earlier in step.path()), {"$": 0.01})
+                scores.append(dict.fromkeys(search.needed_tokens(step), math.log(1e-9)))
+                for character, probability in known.items():
+                    scores[-1][EOS if character == "$" else VOCABULARY.ids(character)[0]] = math.log(probability)
+            search.absorb(steps, 0, scores)
+    best = max(search.finished, key=lambda last: last.total())
+    return VOCABULARY.text(step.token for step in best.path()), [math.exp(score) for score in search.confidences(best)]
+
+
+def test_a_choice_before_an_improbable_span_is_weighed_again_and_keeps_its_confidence():
+    table = {
+        "": {"些": 0.95, "此": 0.01},  # far beyond the bound of the free search
+        "些": {"旧": 0.9},
+        "此": {"旧": 0.9},
+        "些旧": {"籍": 0.9, "书": 1e-8},
+        "此旧": {"籍": 0.9, "书": 1e-3},
+        **{f"{first}旧书": {"是": 0.9} for first in "些此"},
+        **{f"{first}旧书是": {"$": 0.9} for first in "些此"},
+    }
+    output, confidences = run_fixed("些旧书是", (2, 3), "些旧籍为", table)
+    assert output == "此旧书是"
+    assert min(confidences) > 0.85 and confidences[2] == 1
+
+
+@pytest.mark.parametrize(
+    ("between", "for_edit", "verb"),
+    [("很", 0.97, "是"), ("很很很", 0.65, "是"), ("很很很", 0.97, "为"), ("很" * 8, 0.65, "为")],
+)
+def test_the_nearer_an_edit_is_to_a_span_that_the_model_wanted_to_change_the_clearer_it_must_be(
+    between, for_edit, verb
+):
+    start = f"些书{between}"
+    table = {start[:length]: {start[length]: 0.9} for length in range(len(start))}
+    table |= {"些": {"籍": 0.9, "书": 0.01}, start: {"为": for_edit, "是": 0.99 - for_edit}}
+    table |= {start + ending: {"$": 0.9} for ending in "是为"}
+    assert run_fixed(f"{start}是", (1, 2), f"些籍{between}为", table)[0] == start + verb
+
+
+def test_the_models_own_version_of_a_span_is_not_written_beside_it():
+    table = {"": {"要": 0.9}, "要": {"叁": 0.9, "三": 1e-6}, "要叁": {"三": 0.1}}
+    table |= {start: {"书": 0.9} for start in ("要三", "要叁三")}
+    table |= {start: {"$": 0.9} for start in ("要三书", "要叁三书")}
+    assert run_fixed("要三书", (1, 2), "要叁书", table)[0] == "要三书"
+
+
+def test_a_deletion_just_before_a_span_has_its_own_confidence():
+    table = {"": {"我": 0.9}, "我": {"了": 0.04, "书": 0.9}, "我了": {"籍": 0.9}, "我书": {"$": 0.9}}
+    output, confidences = run_fixed("我了书", (2, 3), "我了籍", table)
+    assert output == "我书"
+    assert confidences[1] == pytest.approx(0.96)
