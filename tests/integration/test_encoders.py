@@ -92,7 +92,7 @@ def test_through_the_commands(data, tmp_path):
     run("multiref", "export", tmp_path / "checkpoint_last.pt", "--fairseq", tmp_path / "slim")
     slim, source = tmp_path / "slim" / "model.pt", beam.lines("S")[0]
     assert fairseq("interactive", slim.parent, "--path", slim, stdin=source).lines("D") == beam.lines("D")[:1]
-    assert Corrector.load(slim).correct([source])[0].text == beam.lines("D")[0]
+    assert Corrector.load(slim).correct([source], min_confidence=0, guard_meaning=False)[0].text == beam.lines("D")[0]
     run("multiref", "export", slim, "--huggingface", tmp_path / "hf", check=False).refuses("needs a bart_base")
 
 
