@@ -22,7 +22,7 @@ from ..network.vocabulary import Vocabulary
 from .batches import SourceBatch
 from .beam import adapt, forget_beam
 from .fixed_generator import FixedSpanGenerator
-from .generator import GuidedGenerator, SearchOptions
+from .generator import FairseqHypothesis, GuidedGenerator, SearchOptions
 from .noise import NoisyBeamSearch
 from .options import DecodingOptions
 from .results import Hypothesis
@@ -91,7 +91,7 @@ class Searcher:
             for model in self.models:
                 forget_beam(model)
 
-    def _hypothesis(self, found: dict[str, Any]) -> Hypothesis:
+    def _hypothesis(self, found: FairseqHypothesis) -> Hypothesis:
         tokens, scores = found["tokens"].tolist(), found["positional_scores"].tolist()
         text_ids = self.vocabulary.text_ids
         piece_scores = [score for token, score in zip(tokens, scores, strict=True) if token in text_ids]

@@ -26,7 +26,7 @@ def _mean_weights(states: Sequence[Checkpoint]) -> dict[str, torch.Tensor]:
             continue
         place = weight.data_ptr(), weight.shape
         if place not in means:
-            total = sum(state["model"][name].double() for state in states)
+            total = sum((state["model"][name].double() for state in states[1:]), start=weight.double())
             means[place] = (total / len(states)).to(weight.dtype)
         weights[name] = means[place]
     return weights

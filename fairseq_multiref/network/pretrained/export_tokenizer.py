@@ -26,7 +26,7 @@ def _as_bpe(tokenizer: Tokenizer) -> Any:
         merges += [(left, right) for left, right in halves if left in ids and right in ids]
     is_sentencepiece = isinstance(tokenizer, SentencePiece)
     backend = tokenizers.Tokenizer(models.BPE(ids, merges, unk_token=UNK, fuse_unk=is_sentencepiece))
-    steps = [normalizers.Replace(SPACE, UNKNOWN), normalizers.Replace(" ", SPACE)]
+    steps: list[Any] = [normalizers.Replace(SPACE, UNKNOWN), normalizers.Replace(" ", SPACE)]
     if is_sentencepiece:
         steps.append(normalizers.Prepend(SPACE))
     backend.normalizer = normalizers.Sequence(steps)

@@ -1,7 +1,7 @@
 """Loading a model from a folder or the Hugging Face hub, and what importing any kind of model needs."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,7 @@ def load_weights(name: str, model_class: Any) -> tuple[Any, list[str]]:
     return model, sorted(report["missing_keys"])
 
 
-def refuse_faults(what_fails: str, faults: dict[str, object]) -> None:
+def refuse_faults(what_fails: str, faults: Mapping[str, object]) -> None:
     """The one check of a model, on its way in or out: raise an InputError that lists all that is wrong with it.
 
     `faults` maps the description of each possible fault to whether the model has it.
