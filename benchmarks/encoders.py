@@ -12,7 +12,8 @@ from fairseq.data.data_utils import batch_by_size, collate_tokens
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
 from fairseq_multiref.corpus import read_corpus
-from fairseq_multiref.decoding.generator import GuidedGenerator, SearchOptions
+from fairseq_multiref.decoding.generator import GuidedGenerator
+from fairseq_multiref.decoding.options import DecodingOptions
 from fairseq_multiref.network.allocator import keep_freed_memory
 from fairseq_multiref.network.loading import load_model
 from fairseq_multiref.network.precision import product_dtype
@@ -64,7 +65,7 @@ def run(args: Namespace, scratch: Path) -> None:
     for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_vnni_supported() else [])]:
         row = {"Work": f"guided search in {precision}, sentences/s"}
         for name, model, forced_tokens in (("anchored_bert", anchored, 1), ("BART", bart, None)):
-            generator = GuidedGenerator([model], vocabulary, product_dtype(precision, model), SearchOptions(beam=12))
+            generator = GuidedGenerator([model], vocabulary, product_dtype(precision, model), DecodingOptions(beam=12))
             row[name] = f"{_sentences_per_second(generator, sentences, forced_tokens):.1f}"
         rows.append(row)
     publish("encoders", rows)

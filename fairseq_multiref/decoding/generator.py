@@ -16,7 +16,6 @@ from ..network.vocabulary import Vocabulary
 from .guided import Choices, Proposal, Search, SearchPath
 from .options import DecodingOptions
 
-SearchOptions = DecodingOptions
 DAMAGED_MODEL = "the model's scores are not finite numbers; its weights are damaged or have overflowed"
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
 _BLOCK = 128  # of the vocabulary, in `top_choices`

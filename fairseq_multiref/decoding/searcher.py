@@ -5,7 +5,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -22,7 +22,7 @@ from ..network.vocabulary import Vocabulary
 from .batches import SourceBatch
 from .beam import adapt, forget_beam
 from .fixed_generator import FixedSpanGenerator
-from .generator import FairseqHypothesis, GuidedGenerator, SearchOptions
+from .generator import FairseqHypothesis, GuidedGenerator
 from .noise import NoisyBeamSearch
 from .options import DecodingOptions
 from .results import Hypothesis
@@ -72,14 +72,13 @@ class Searcher:
     def __init__(self, models: Models, vocabulary: Vocabulary, options: DecodingOptions) -> None:
         self.models, self.vocabulary, self.options = models, vocabulary, searcher_options(options)
         self.device = next(models[0].parameters()).device
-        shared = SearchOptions(**{field.name: getattr(options, field.name) for field in fields(SearchOptions)})
         with self._running():
             if _uses_guided_search(models, options):
                 dtype = product_dtype(options.precision, models[0])
-                self.generator = GuidedGenerator(models, vocabulary, dtype, shared)
+                self.generator = GuidedGenerator(models, vocabulary, dtype, options)
             else:
                 self.generator = _stock_generator(models, vocabulary, options)
-        self._with_fixed_spans = FixedSpanGenerator(self.generator, models, vocabulary, shared)
+        self._with_fixed_spans = FixedSpanGenerator(self.generator, models, vocabulary, options)
 
     @contextmanager
     def _running(self) -> Iterator[None]:
