@@ -94,7 +94,7 @@ decode() {
   decoding_step fairseq-generate "$@"
 }
 
-# note_checkpoint SYSTEM SEED: writes down the updates behind the checkpoint that was decoded, and when its loss switched.
+# note_checkpoint SYSTEM SEED: writes down the updates behind the decoded checkpoint, and when its loss switched.
 # They are kept as a step's output, so that the checkpoint may be deleted.
 note_checkpoint() {
   local model=models/$1/$2
@@ -113,7 +113,8 @@ evaluate() {
   local checkpoint=$out/$model/train/checkpoint_best.pt
   for set in "${sets[@]}"; do
     if [[ $decode_with == correct ]]; then
-      step "$model/$set" multiref correct "$checkpoint" "$out/sources/$set/lines" "${correct_options[@]}"
+      step "$model/$set" multiref correct "$checkpoint" "$out/sources/$set/lines" --markup plain \
+        "${correct_options[@]}"
     else
       options=(--path "$checkpoint")
       if [[ -n $with_candidates ]]; then

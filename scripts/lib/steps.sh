@@ -60,7 +60,7 @@ describe() {
   fi
 }
 
-# refuse_inputs_in NAME: a step that runs empties its folder or moves it aside, so none of the user's inputs may be there.
+# refuse_inputs_in NAME: a step that runs empties its folder or moves it aside, so no input may lie there.
 refuse_inputs_in() {
   local name=$1 folder=$out/$1 input path
   for input in "${!given[@]}"; do

@@ -88,12 +88,10 @@ def _serve(listener):
     importlib.import_module("torch.distributed.run")
     multiprocessing.set_start_method(None, force=True)  # the platform's own again, for the commands' data loaders
     gc.freeze()  # or each command's collector would walk, and so copy, all that is imported
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         connection, _ = listener.accept()
         if os.fork() == 0:
             try:
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 _become_client(connection)
                 status = _run_command()
                 for worker in multiprocessing.active_children():  # as at a normal exit
@@ -104,6 +102,9 @@ def _serve(listener):
             finally:
                 os._exit(0)
         connection.close()
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG) != (0, 0):  # collects the commands that have ended
+                pass
 
 
 @contextlib.contextmanager

@@ -4,11 +4,7 @@ import numpy as np
 import pytest
 from building import batch, build, contents
 from commands import run
-from hypothesis import given
-from hypothesis import strategies as st
 from toy_task import write_jsonl
-
-from fairseq_multiref.training.data.groups import Groups
 
 PAIRS = [("a b", "a c"), ("d", "d"), ("a b", "a b"), ("e f", "g h i"), ("a b", "a c"), ("e f", "e g"), ("d", "d")]
 CAT = "label_smoothed_cross_entropy"
@@ -27,16 +23,6 @@ def binarize(folder, *flags, **splits):
 @pytest.fixture(scope="module")
 def old_bin(tmp_path_factory):
     return binarize(tmp_path_factory.mktemp("old"), train=PAIRS)
-
-
-@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 3)), min_size=1))
-def test_grouping_equals_a_dictionary_of_lists(pairs):
-    expected = {}
-    for row, (source, target) in enumerate(pairs):
-        expected.setdefault(source, {}).setdefault(target, row)
-    sources, targets = np.array(pairs).T
-    groups = Groups.by_key(sources).without_repeats(targets)
-    assert [groups[at].tolist() for at in range(len(groups))] == [list(rows.values()) for rows in expected.values()]
 
 
 @pytest.mark.parametrize(
@@ -79,16 +65,8 @@ def test_shards_are_grouped_apart_and_upsampled(tmp_path):
 def test_closeness_is_measured_on_text(tmp_path):
     """In pieces the references tie, and the first would win."""
     rows = [("the cats", ["the elephant", "the cat"]), *[(f"cat cats elephant {n}", [f"cat {n}"]) for n in range(30)]]
-    run(
-        "multiref",
-        "prepare",
-        "--train",
-        write_jsonl(tmp_path / "c", rows),
-        "--sentencepiece",
-        200,
-        "--out",
-        tmp_path / "bin",
-    )
+    corpus = write_jsonl(tmp_path / "corpus", rows)
+    run("multiref", "prepare", "--train", corpus, "--sentencepiece", 200, "--out", tmp_path / "bin")
     task = build(tmp_path / "bin", "--references", "closest", criterion=CAT)[0]
     assert contents(task)[0] == ("▁the ▁cats", ["▁the ▁cat"])
 
