@@ -7,13 +7,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib/recipe.sh"
 quickstart_usage() {
   cat <<'END'
 usage: quickstart.sh [--chinese] [--train FILE --valid FILE] [--pretrained NAME_OR_FOLDER]
-                     [--unseen FILE] [--out DIR] [-- FAIRSEQ-TRAIN OPTIONS]
+                     [--unseen FILE] [--out DIR] [--no-setup] [-- FAIRSEQ-TRAIN OPTIONS]
 
   --chinese     the bundled Chinese sample and google-bert/bert-base-chinese, not the English one and facebook/bart-base
   --pretrained  another BART, BERT, RoBERTa or XLM-R, from the Hugging Face hub or a folder
   --train, --valid   your own corpus, in any format that `multiref prepare` reads
   --unseen      plain lines to correct at the end
   --out         default: runs/quickstart in the checkout. A run with other inputs that lies there is moved aside
+  --no-setup    if `multiref` is on your PATH, use that environment, and don't build .venv
 END
 }
 
@@ -45,7 +46,7 @@ show_training() {
 
 recipe=quickstart out=$root/runs/quickstart
 sample=$root/examples/english default_pretrained=facebook/bart-base
-pretrained='' train='' valid='' unseen=''
+pretrained='' train='' valid='' unseen='' builds_venv=yes
 while (($# > 0)); do
   case $1 in
     --chinese)
@@ -57,6 +58,7 @@ while (($# > 0)); do
       printf -v "${1#--}" %s "$2" # sets the variable of that name
       shift 2
       ;;
+    --no-setup) builds_venv=''; shift ;;
     --) shift; break ;; # the rest is for fairseq-train
     -h | --help) quickstart_usage; exit ;;
     *) quickstart_usage >&2; fail "unknown option $1" ;;
@@ -76,9 +78,10 @@ for name in train valid unseen pretrained; do
   given[$name]=$(absolute "${!name}") # so that no step clears a folder that holds one
 done
 
-# There is one process, on one GPU. With more, the sample would be used up before the second stage began.
 read_configs
+[[ -z $builds_venv ]] || use_own_environment
 set_up
+processes=1 # with more GPUs, the sample would be used up before the second stage began
 data=$out/data/main/bin model=$out/checkpoints/checkpoint_best.pt
 tokenizer=(--pretrained "$pretrained")
 

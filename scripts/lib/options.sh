@@ -120,13 +120,16 @@ check_inputs() {
   [[ -z $faults ]] || fail "the recipe lacks its inputs:$faults"
 }
 
+# use_own_environment: builds .venv or brings it up to date, and takes the commands from there.
+use_own_environment() {
+  bash "$root/scripts/setup.sh"
+  PATH=$root/.venv/bin:$PATH
+}
+
 # set_up: finds the commands, building .venv if `multiref` is not on the PATH, and takes the folder $out.
 set_up() {
   [[ $out != *:* ]] || fail "fairseq splits paths at colons; choose another --out"
-  if ! command -v multiref >/dev/null; then
-    bash "$root/scripts/setup.sh"
-    PATH=$root/.venv/bin:$PATH
-  fi
+  command -v multiref >/dev/null || use_own_environment
   if ! command -v python >/dev/null; then
     # shellcheck disable=SC2329 # the other files call it
     python() { python3 "$@"; }

@@ -51,15 +51,15 @@ def test_spawned_workers_find_the_plugin(small, tmp_path):
 
 
 def test_killed_and_resumed_across_the_switch_equals_unbroken(small, tmp_path, quick_environment):
-    """An epoch has 35 updates, so that a kill comes well before the end."""
-    flags = [*TWO_STAGE, 30, "--dropout", 0.1, "--batch-size", 1, "--max-epoch", 3, "--log-interval", 1]
-    flags += ["--source-dropout", 0.1]
+    """An epoch has 18 updates. The first kill comes before the switch, and the second after it."""
+    flags = [*TWO_STAGE, 16, "--dropout", 0.1, "--batch-size", 2, "--max-epoch", 3, "--log-interval", 1]
+    flags += ["--source-dropout", 0.1, "--batch-size-valid", 11]
     flags += ["--save-interval-updates", 7, "--keep-interval-updates", 1]
     whole = train(small, tmp_path / "whole", *flags)
-    assert [record["stage"] for record in whole.logs("train_inner")][29:31] == ["1", "2"]
+    assert [record["stage"] for record in whole.logs("train_inner")][15:17] == ["1", "2"]
     assert {"refs_per_source", "min_is_closest"} <= whole.logs("train_inner")[0].keys()
 
-    for mark in ("(epoch 1 @ 14 updates", "begin training epoch 3"):
+    for mark in ("(epoch 1 @ 7 updates", "begin training epoch 2"):
         line = ["fairseq-train", *train_line(small, tmp_path / "broken", *flags, "--num-workers", 0)]
         with subprocess.Popen(line, env=quick_environment(), stdout=subprocess.PIPE, text=True) as process:
             next(row for row in process.stdout if mark in row)

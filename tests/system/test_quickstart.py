@@ -8,7 +8,7 @@ from commands import ROOT
 from fairseq_multiref.corpus import read_corpus
 from fairseq_multiref.training.summary import summarise_checkpoint
 
-QUICKSTART = ["bash", ROOT / "scripts" / "quickstart.sh"]
+QUICKSTART = ["bash", ROOT / "scripts" / "quickstart.sh", "--no-setup"]
 
 
 def write_corpora(folder):
