@@ -7,7 +7,10 @@ from .lexicon import LINKING_WORDS
 ENGLISH_MIN_CONFIDENCE = 0.2
 CHINESE_MIN_CONFIDENCE = 0.35
 
-LONE_STYLE_POWER = 6  # so a lone edit of style needs a probability of 0.76 to reach the English minimum
+# A sentence's only change has its probability raised to a power. To reach the English minimum, a change of style then
+# needs a probability of 0.85, and any other change 0.34.
+LONE_STYLE_POWER = 10
+LONE_POWER = 1.5
 MIN_EVIDENCE = 0.25  # the probability from which another edit shows that the sentence has errors
 
 
@@ -23,15 +26,14 @@ def _is_style(change: WordChange) -> bool:
 def group_confidences(groups: list[list[WordChange]], chinese: bool) -> list[float]:
     """The confidence of each group of dependent edits in one sentence: the lowest probability among its edits.
 
-    Most of what a model changes in correct English is a comma or a preposition. So such an edit's confidence is
-    lowered if the model found nothing else wrong with the sentence.
+    An English sentence in which the model finds nothing else wrong is often correct, so a lone group's confidence is
+    lowered. It is lowered most for a comma or a preposition, which are most of what a model changes in correct prose.
     """
     probabilities = [min(change.edit.confidence for change in group) for group in groups]
     confidences = []
     for index, (group, probability) in enumerate(zip(groups, probabilities, strict=True)):
         others = probabilities[:index] + probabilities[index + 1 :]
-        is_lone = len(group) == 1 and max(others, default=0) < MIN_EVIDENCE
-        if not chinese and is_lone and _is_style(group[0]):
-            probability **= LONE_STYLE_POWER
+        if not chinese and max(others, default=0) < MIN_EVIDENCE:
+            probability **= LONE_STYLE_POWER if all(map(_is_style, group)) else LONE_POWER
         confidences.append(round(probability, 4))
     return confidences

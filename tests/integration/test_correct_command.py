@@ -16,6 +16,7 @@ from toy_task import toy_rows
 
 from fairseq_multiref import Corrector
 from fairseq_multiref.cli.commands.correct import WOULD_CHANGE
+from fairseq_multiref.correction.confidence import LONE_POWER
 from fairseq_multiref.errors import InputError
 
 WORDS = [source for source, _ in toy_rows(1540, seed=0)[:40]]
@@ -42,7 +43,8 @@ def test_batches_give_plain_beam_searchs_texts_and_scores(toy, toy_model, correc
     )
     assert [result.text for result in results] == plain.lines("D") != WORDS
     for result, scores in zip(results, plain.lines("P"), strict=True):  # the one edit is the whole word
-        assert result.edits[0].confidence == pytest.approx(2 ** min(map(float, scores.split())), abs=2e-3)
+        probability = 2 ** min(map(float, scores.split()))
+        assert result.edits[0].confidence == pytest.approx(probability**LONE_POWER, abs=3e-3)
 
 
 def test_a_file_comes_back_byte_for_byte_but_for_its_edits(toy_model, corrector, tmp_path):

@@ -295,16 +295,16 @@ def test_confidence_is_the_lowest_probability_of_the_deciding_pieces(scripted):
 
 
 @pytest.mark.parametrize(
-    ("kind", "source", "output", "doubt", "term"),
+    ("kind", "source", "output", "doubt", "term", "confidence"),
     [
-        ("english", "I yesterday went to school .", "I went to school yesterday .", "Ġwent", "yesterday"),
-        ("fnlp-v1", "我们去了北京的学校昨天。", "我们昨天去了北京的学校。", "昨", "昨天"),
+        ("english", "I yesterday went to school .", "I went to school yesterday .", "Ġwent", "yesterday", 0.1643),
+        ("fnlp-v1", "我们去了北京的学校昨天。", "我们昨天去了北京的学校。", "昨", "昨天", 0.3),
     ],
 )
-def test_the_halves_of_a_move_stand_or_fall_together(scripted, kind, source, output, doubt, term):
+def test_the_halves_of_a_move_stand_or_fall_together(scripted, kind, source, output, doubt, term, confidence):
     corrector = scripted(lambda _: output, kind, doubts={doubt: 0.3})
     (result,) = corrector.correct([source], min_confidence=0)
-    assert (result.text, [edit.confidence for edit in result.edits]) == (output, [0.3, 0.3])
+    assert (result.text, [edit.confidence for edit in result.edits]) == (output, [confidence] * 2)
     assert corrector.correct([source], protect=[term])[0].text == source
 
 

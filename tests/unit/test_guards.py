@@ -6,7 +6,7 @@ import pytest
 from scripted import replacing, scripted_corrector
 
 from fairseq_multiref.correction import Reason
-from fairseq_multiref.correction.confidence import CHINESE_MIN_CONFIDENCE, ENGLISH_MIN_CONFIDENCE
+from fairseq_multiref.correction.confidence import CHINESE_MIN_CONFIDENCE, ENGLISH_MIN_CONFIDENCE, LONE_POWER
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.text.tokenization import Characters
 
@@ -40,6 +40,7 @@ def corrector_of(rewrite, **options):
         ("We will sign the form.", "the", "the new", Reason.INVENTION),
         ("The enzyme catalyses it.", "enzyme catalyses", "enzymecatalyzes", Reason.GLUED),
         ("I am writting to you.", "writting", "embarrassed", Reason.UNRELATED),
+        ("We praise salubrious living.", "salubrious", "rious", Reason.UNRELATED),
         ("We sign before the meeting.", "before", "after", Reason.UNRELATED),
         ("我喜欢这本书。", "喜欢", "不喜欢", Reason.NEGATION),
         ("他没有去学校。", "没有去", "去了", Reason.NEGATION),
@@ -124,7 +125,7 @@ def test_an_edit_that_depends_on_protected_text_falls_with_it():
 )
 def test_a_threshold_never_leaves_half_of_a_change(source, output, doubt):
     (draft,) = corrector_of(lambda _: output, doubts={doubt: 0.5}).propose([source])
-    assert (draft.at(0.4).text, draft.at(0.6).text) == (output, source)
+    assert (draft.at(0).text, draft.at(0.6).text) == (output, source)
     assert draft.at(0.6).held_back == {Reason.CONFIDENCE: len(draft.proposed)}
 
 
@@ -134,7 +135,8 @@ def test_an_independent_edit_stands_alone():
 
 
 @pytest.mark.parametrize(
-    ("source", "default"), [("He go out.", ENGLISH_MIN_CONFIDENCE), ("他去学校。", CHINESE_MIN_CONFIDENCE)]
+    ("source", "default"),
+    [("He go out.", ENGLISH_MIN_CONFIDENCE ** (1 / LONE_POWER)), ("他去学校。", CHINESE_MIN_CONFIDENCE)],
 )
 def test_the_user_overrides_the_tuned_confidence_which_overrides_the_languages(source, default):
     def is_edited(confidence, tuned=None, **options):
@@ -152,7 +154,7 @@ def test_a_lone_edit_of_style_needs_more_confidence(old, new):
     corrector = corrector_of(replacing(old, new, "freind", "friend"), doubts={",": 0.7, "b": 0.7})
     correct, faulty = "Also it is served with train.", "Also it is served with train for our freind."
     assert corrector.correct([correct])[0].text == correct
-    assert corrector.correct([correct], min_confidence=0.1)[0].text == correct.replace(old, new)
+    assert corrector.correct([correct], min_confidence=0)[0].text == correct.replace(old, new)
     assert corrector.correct([faulty])[0].text == faulty.replace(old, new).replace("freind", "friend")
 
 

@@ -13,7 +13,7 @@ MIN_CLAUSE = 5  # characters; an edit that adds or drops this many is taken to a
 _NEGATION = regex.compile(
     r"""(?: 不但|不仅|不僅|不光|不只|不管|不论|不論|不过|不過|不断|不斷|不得不|不得了|不禁|不然|差不多
       | [无無][论論] | (?P<asked>\p{Han})[不没沒](?P=asked)
-      | 非常|除非|是非|未来|未來|[特分区區告性类類级級差个個识識离離][别別]|[别別][人的处墅]
+      | 非常|除非|是非|未来|未來|[特分区區告性类類级級差个個识識离離][别別]|[别別][人的处墅外]
       | [淹沉埋出][没沒] ) (*SKIP)(*FAIL)  # words that negate nothing
     | [不没沒无無未非别別勿莫]""",
     regex.VERBOSE,

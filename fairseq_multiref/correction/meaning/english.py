@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise, permutations
 
 import regex
-from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
+from rapidfuzz.distance import OSA, Indel, Prefix
 
 from ...text.tokenization import Tokenizer
 from ..changes import WordChange, by_clause, words_of
@@ -76,13 +76,16 @@ def _are_opposites(old: str, new: str) -> bool:
 
 def _are_related(old: str, new: str) -> bool:
     """Whether `new` is another form of `old`, or its right spelling."""
+    if are_forms_of_one_word(old, new):
+        return True
+    shorter, longer = sorted((old, new), key=len)
+    if longer.endswith(shorter) and len(longer) - len(shorter) >= 3:  # "tercentenary" and "centenary"
+        return False
     return (
-        are_forms_of_one_word(old, new)
-        or Indel.normalized_similarity(old, new) >= MIN_LIKENESS
+        Indel.normalized_similarity(old, new) >= MIN_LIKENESS
         or OSA.distance(old, new) <= 1
         or (len(old) > 6 and OSA.distance(stem_of(old), stem_of(new)) <= 1)
         or Prefix.similarity(old, new) >= 4
-        or Postfix.similarity(old, new) == min(len(old), len(new)) >= 4
     )
 
 
@@ -116,15 +119,16 @@ def _glues_words(change: WordChange, tokenizer: Tokenizer) -> bool:
     return knows_words(tokenizer) and not all(_is_known(part, tokenizer) for part in parts)
 
 
-def _unexplained(words: Counter[str], others: list[str], context: list[str]) -> list[str]:
-    """The content words that have no counterpart among `others`, and that don't just repeat one of `context`."""
+def _unexplained(own: list[str], others: list[str], context: list[str]) -> list[str]:
+    """The content words of `own` that have no counterpart among `others`, and aren't also in `context`."""
     counterparts = [*others, *map("".join, pairwise(others))]
+    in_compounds = {part for first, second, _ in _joins(own, others) for part in (first, second)}
     return [
         word
-        for word in words
+        for word in Counter(own) - Counter(others)
         if word not in FUNCTION_WORDS
         and word not in context
-        and word not in "".join(others)
+        and word not in in_compounds
         and not any(_are_related(word, other) for other in counterparts)
     ]
 
@@ -151,7 +155,7 @@ def english_meaning_change(changes: list[WordChange], tokenizer: Tokenizer) -> R
     neighbours = []  # dropping a word that stands next to itself loses nothing
     for change in changes:
         neighbours += words_of(change.before, chinese=False)[-2:] + words_of(change.after, chinese=False)[:2]
-    lost, gained = _unexplained(removed, new, neighbours), _unexplained(added, old, [])
+    lost, gained = _unexplained(old, new, neighbours), _unexplained(new, old, [])
     if len(old) - len(new) >= MIN_CLAUSE or (lost and len(new) < len(old) and not gained):
         return Reason.DELETION
     if len(new) - len(old) >= MIN_CLAUSE or (gained and len(new) > len(old) and not lost):
