@@ -102,7 +102,8 @@ class FixedSpanGenerator:
             proposals = [(owner, steps) for owner, search in enumerate(searches) for steps in search.propose()]
             if not proposals:
                 return
-            extensions, needed = [], []
+            extensions = []
+            needed: list[tuple[int, int]] = []
             for owner, steps in proposals:
                 nodes = [step.node for step in steps[0].path()[:-1]]
                 extensions.append(Extension(owner, nodes, [step.token for step in steps]))

@@ -15,7 +15,7 @@ kind pays twice.
 
 import math
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from .fixed_constraint import Constraint, Progress
@@ -228,8 +228,7 @@ class FixedSearch:
                 self._set_score(step)
         if steps[0] is self._root:
             self._finish_copy(steps[-1])
-        for step, drafted in pairwise([*steps, None]):
-            assert step is not None
+        for step, drafted in zip_longest(steps, steps[1:]):
             if not self._branch(step, drafted):
                 break
 

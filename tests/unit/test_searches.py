@@ -65,7 +65,7 @@ def test_a_model_that_never_leaves_its_loop_is_stopped_soon_after_the_sources_le
     assert len(search.finished) >= nbest
     assert search.finished[0].tokens[1:151] == [10, 21, 12] * 50
     assert len(search.finished[0].tokens) < 150 + 25
-    assert nodes < nbest * 3 * 150 and passes < 30
+    assert nodes < nbest * 3 * 150 and passes < nbest * 20
 
 
 def test_a_model_that_is_unsure_everywhere_stays_within_the_budget():

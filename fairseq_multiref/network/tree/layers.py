@@ -6,7 +6,7 @@ These functions take fairseq's own modules, and use their weights. Every matrix 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import torch
 import torch.nn.functional as F
@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from .attention import Layout, attend
 from .dropout import current_rate, dropout
 
-Layer = TransformerEncoderLayerBase | TransformerDecoderLayerBase
+Layer: TypeAlias = TransformerEncoderLayerBase | TransformerDecoderLayerBase
 TensorMap = Callable[[Tensor], Tensor]
 
 
