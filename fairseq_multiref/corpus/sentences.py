@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 from ..text.distance import alike
 from ..text.edits import diff
-from ..text.sentences import cut_at, sentence_starts, split_sentences
+from ..text.sentences import cut_at, sentence_starts
 from .records import Record
-
-__all__ = ["split_record", "split_sentences"]
 
 
 def _corresponding_positions(source: str, reference: str) -> Iterator[tuple[int, int]]:

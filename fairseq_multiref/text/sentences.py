@@ -6,8 +6,6 @@ from itertools import pairwise
 import regex
 import sentencex
 
-from .language import HAN
-
 # A sentence is short if it has fewer Chinese characters than this, and also fewer words.
 MIN_CHARACTERS = 8
 MIN_WORDS = 6
@@ -26,6 +24,7 @@ _SURE_START = regex.compile(
     regex.VERBOSE,
 )
 _QUOTES_AND_BRACKETS = regex.compile(r"""(?!\b’\p{Latin})[\p{Ps}\p{Pe}\p{Pi}\p{Pf}"＂]""")  # but not an apostrophe
+_ENOUGH_CHARACTERS = regex.compile(rf"(?:\P{{Han}}*+\p{{Han}}){{{MIN_CHARACTERS}}}")
 _WORD = regex.compile(r"[[\p{L}\p{M}]--\p{Han}]+", regex.V1)
 
 
@@ -80,4 +79,4 @@ def compared_sentences(text: str) -> list[str]:
 
 def is_short(sentence: str) -> bool:
     """Whether unrelated writers could well have written this same sentence, such as a greeting."""
-    return len(HAN.findall(sentence)) < MIN_CHARACTERS and len(_WORD.findall(sentence)) < MIN_WORDS
+    return not _ENOUGH_CHARACTERS.match(sentence) and len(_WORD.findall(sentence)) < MIN_WORDS

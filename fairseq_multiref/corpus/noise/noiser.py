@@ -44,10 +44,11 @@ def _as_units(record: Record) -> tuple[Units, list[Units]]:
 
 def _check_language(chinese: bool, sample: Sequence[str], like: Sequence[Record] | None) -> None:
     """Raises InputError if the clean text is in a language without rules, or the corpus to imitate is in another."""
-    letters = [character for character in "".join(sample) if character.isalpha()]
-    ascii_letters = [letter for letter in letters if letter.isascii()]
-    if not chinese and len(ascii_letters) <= len(letters) / 2:
-        raise InputError("the clean text is neither English nor Chinese")
+    if not chinese:
+        letters = "".join(filter(str.isalpha, "".join(sample)))
+        ascii_letters = letters.encode("ascii", errors="ignore")
+        if len(ascii_letters) <= len(letters) / 2:
+            raise InputError("the clean text is neither English nor Chinese")
     if like is not None and is_chinese(record.source for record in like) != chinese:
         raise InputError("the corpus and the clean text are in different languages")
 

@@ -40,7 +40,9 @@ class Sentence:
         self._default_tokenized = default_tokenized
         self._gaps_and_units = _UNIT.split(line)
         self._gaps = self._gaps_and_units[::2]
-        self.units: Units = tuple([unit.replace(" ", "") for unit in self._gaps_and_units[1::2]])
+        self.units: Units = tuple(self._gaps_and_units[1::2])
+        if " " in "".join(self.units):  # as in "do n't"
+            self.units = tuple([unit.replace(" ", "") for unit in self.units])
 
     def rewrite(self, edits: Iterable[Edit], chinese: bool) -> str:
         """The line after `edits` to its units, which must not touch each other. New units are spaced in its style."""

@@ -5,7 +5,7 @@ from random import Random
 
 from ...text.edits import Edit
 from .corpus_edits import Site
-from .unit_edits import ErrorRule, Units, wrong_units
+from .unit_edits import ErrorRule, Units
 
 _ATTEMPTS = 30  # positions at which a rule is tried
 
@@ -20,7 +20,7 @@ class SentenceErrors:
 
     def _add(self, edit: Edit) -> bool:
         """Adds the edit, unless it changes nothing, deletes everything or touches another. Says whether it did."""
-        if wrong_units(edit) == self._units[edit.start : edit.end]:
+        if edit.replacement == " ".join(self._units[edit.start : edit.end]):
             return False
         if not edit.replacement and edit.end - edit.start == len(self._units):
             return False
@@ -47,7 +47,8 @@ class SentenceErrors:
             return -log(1 - rng.random()) * (1 / pattern.rate - 1)
 
         for start, pattern in sorted(sites, key=rank):
-            if self._add(pattern.draw(rng).moved(start)):
+            edit = pattern.draw(rng)
+            if self._add(Edit(start + edit.start, start + edit.end, edit.replacement)):
                 count -= 1
             if count == 0:
                 return
