@@ -13,6 +13,8 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.sequence_generator import SequenceGenerator
 from tokenizing import tokenizer_of
 
+from fairseq_multiref.corpus.levels import Levels
+from fairseq_multiref.decoding import Decoder
 from fairseq_multiref.decoding.beam import adapt
 from fairseq_multiref.decoding.fixed import FixedText
 from fairseq_multiref.decoding.fixed_constraint import Constraint
@@ -29,9 +31,9 @@ LETTERS = "甲乙丙丁"
 SOURCES = [("甲丁乙", [(1, 2)]), ("丁甲", [(0, 1)]), ("乙丙甲丁", [(1, 2), (3, 4)]), ("甲丙丁", [(1, 3)])]
 
 
-def random_models(name, members=1):
+def random_models(name, members=1, levels=None):
     """Models that copy nothing, and their vocabulary. The weights are widened, so that choices are not near ties."""
-    vocabulary = Vocabulary.of(Characters(LETTERS), bos=name == "bart")
+    vocabulary = Vocabulary.of(Characters(LETTERS), bos=name == "bart", levels=levels)
     args = fairseq_options.parse_args_and_arch(fairseq_options.get_training_parser(), ["unused", *MODELS[name]])
     task = SimpleNamespace(
         source_dictionary=vocabulary.source, target_dictionary=vocabulary.target, vocabulary=vocabulary
@@ -126,6 +128,19 @@ def test_every_hypothesis_keeps_the_spans_whatever_the_batch(name, beam, nbest):
         if name != "fconv":  # whose encoder sees the padding
             alone = decode(models, vocabulary, [(text, spans)], beam=beam, nbest=nbest)
             assert alone[0][0]["tokens"].equal(hypotheses[0]["tokens"])
+
+
+@pytest.mark.parametrize("settings", [{"edit_level": 2}, {"rerank": "softmax"}, {"rerank": "consensus"}])
+@pytest.mark.parametrize("name", ["bart", "anchored", "fconv"])
+def test_the_decoder_keeps_the_spans_at_every_edit_level(name, settings):
+    models, vocabulary = random_models(name, levels=Levels((0.1,), chinese=True))
+    decoder = Decoder(models, vocabulary, DecodingOptions(beam=2, max_len_a=1, max_len_b=2, **settings))
+    texts, fixed = zip(*SOURCES, strict=True)
+    for (text, spans), result in zip(SOURCES, decoder.decode(texts, fixed), strict=True):
+        fixed_parts = [text[start:end] for start, end in spans]
+        for hypothesis in [*result.hypotheses, *result.proposals]:
+            output = restore(text, hypothesis.pieces, vocabulary.tokenizer)
+            assert re.findall("|".join(fixed_parts), output) == fixed_parts
 
 
 def test_spans_that_the_free_output_keeps_cost_nothing(monkeypatch):
