@@ -10,7 +10,6 @@ from typing import Self
 
 from ..errors import InputError
 from ..text.distance import edit_rate
-from ..text.language import is_chinese
 from .records import Record
 
 MAX_LEVELS = 20
@@ -63,15 +62,11 @@ class Levels:
     default: int = 1
 
     @classmethod
-    def of(
-        cls, train: Sequence[Record], count: int, valid: Sequence[Record] = (), *, chinese: bool | None = None
-    ) -> Self:
+    def of(cls, train: Sequence[Record], count: int, valid: Sequence[Record] = (), *, chinese: bool) -> Self:
         """Cuts the pairs of `train` into `count` levels.
 
         The default level is that of the median pair of the dev set `valid`, or without one, of `train`.
         """
-        if chinese is None:
-            chinese = is_chinese(record.source for record in train)
         rates = edit_rates(train, chinese)
         levels = cls(find_cutoffs(rates, count), chinese)
         median_rate = median_low(edit_rates(valid, chinese) or rates)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..corpus.formats.cells import MOST_TITLE_ROWS, SAMPLE, Lines, is_header, most, numbered, split_rows
+from ..corpus.formats.cells import MAX_TITLE_ROWS, SAMPLE_ROWS, Lines, at_least_half, is_header, numbered, split_rows
 from ..corpus.formats.chats import CHAT_KEYS
 from ..corpus.formats.fields import ID_NAME, REFERENCE_NAME, SOURCE_NAME, Fields
 from ..corpus.formats.objects import entries_of, parse_json
@@ -44,7 +44,7 @@ def _json_values(lines: Lines, name: str, one_per_line: bool) -> Values:
 def _table_values(lines: Lines, name: str) -> Values:
     """A table's columns, or none if it has no header. A column without a name of its own goes by its number."""
     rows = [cells for _, cells in split_rows(lines, name, table_separator(lines, Fields()))]
-    header = next((row for row in rows[: MOST_TITLE_ROWS + 1] if len(row) > 1 and is_header(row, Fields())), None)
+    header = next((row for row in rows[: MAX_TITLE_ROWS + 1] if len(row) > 1 and is_header(row, Fields())), None)
     if header is None:
         return {}
     body = [row for row in rows[rows.index(header) :] if row != header]
@@ -71,7 +71,9 @@ def _holds_labels(values: Sequence[Any]) -> bool:
 
 def _resembles(values: Sequence[Any], sources: Sequence[Any]) -> bool:
     """Whether most of the values could be corrections of their sources."""
-    return most(alike(str(value), str(source)) for value, source in zip(values[:SAMPLE], sources, strict=False))
+    return at_least_half(
+        alike(str(value), str(source)) for value, source in zip(values[:SAMPLE_ROWS], sources, strict=False)
+    )
 
 
 def _candidates(values: Values) -> list[str]:

@@ -57,7 +57,7 @@ class RecipeFolder:
         self.write(f"models/{system}/{seed}/train/output", lines)
 
     def add_two_levels(self, system, seed, light, heavy):
-        levels = Levels.of([Record("1", "a b c d", ("a b c", "a"))], 2)
+        levels = Levels.of([Record("1", "a b c d", ("a b c", "a"))], 2, chinese=False)
         lines = []
         for index, record in enumerate(self.gold):
             candidates = [Candidate(1, light[index], -0.1, 6), Candidate(2, heavy[index], -0.2, 6)]

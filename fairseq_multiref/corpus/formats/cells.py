@@ -163,6 +163,3 @@ def unexpected_row(name: str, line_number: int, cells: Sequence[str], expected: 
     """The error for a row that doesn't have the form `expected`."""
     found = "\t".join(cells)
     return InputError(f"{name}:{line_number}: expected {expected}, found {found[:40]!r}")
-
-
-MOST_TITLE_ROWS, SAMPLE, most = MAX_TITLE_ROWS, SAMPLE_ROWS, at_least_half
