@@ -31,7 +31,8 @@ selection_options=(--limit 200 --precision auto)
 levels=3
 level_options=(--criterion multiref_avg --lr 1e-4 --max-update 0)
 
-split_sentences=1
+decode_with=correct # which splits records into sentences, as MuCGEC's published systems do
+correct_options=(--min-confidence 0 --no-guard-meaning) # the strategies are compared by the models' own edits
 # The final system: the average of these strategies' models, with the decoding that scored best on held-out data.
 averaged_strategies=(cat avg)
 tuned_options=(--edit-bias 0.7 --min-confidence 0.35)

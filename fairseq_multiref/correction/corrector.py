@@ -62,6 +62,7 @@ class Corrector:
         edit_level: int | None = None,
         rerank: str | None = None,
         rerank_lm: str | None = None,
+        consensus_threshold: float | None = None,
         edit_bias: float | None = None,
     ) -> Self:
         """Loads a checkpoint, an ensemble ("a.pt:b.pt"), or a Hugging Face BART by its name or folder.
@@ -77,6 +78,7 @@ class Corrector:
             edit_level=edit_level,
             rerank=rerank,
             rerank_lm=rerank_lm,
+            consensus_threshold=consensus_threshold,
             edit_bias=edit_bias,
         )
         return cls(load_decoder(checkpoint, options, device=device))

@@ -6,13 +6,14 @@ import regex
 from linkify_it import LinkifyIt
 
 from ..text.edits import Edit
+from ..text.language import LATIN_WORDS
 from ..text.projection import Span
 from ..text.tokenization import Tokenizer
 from ..text.tokenization.restore import LETTER
 from .lexicon import is_rare
 from .options import CorrectionOptions
 from .passages import Passage
-from .sentences import LATIN_WORDS, Sentence
+from .sentences import Sentence
 
 # An edit neither changes nor writes any of these.
 _NOT_PROSE = regex.compile(

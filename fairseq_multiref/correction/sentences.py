@@ -7,7 +7,7 @@ import regex
 
 from ..text.cutting import Part, cut_to_fit
 from ..text.english import is_tokenized
-from ..text.language import is_chinese
+from ..text.language import is_chinese_sentence
 from .options import CorrectionOptions
 from .passages import Passage
 
@@ -18,8 +18,6 @@ _CLOSING_MARK = regex.compile(r"""(?r)[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}"
 _HARD_BREAK = regex.compile(r"(?r)(?:  |\\)\Z")
 _SMALL_START = regex.compile(r"[ \t]*\p{Ll}")
 _LINE_MARKERS = regex.compile(r"(?:[\s\x1c-\x1f]|(?:[-*+•>#]+|\d{1,3}[.)]|\[[ xX]\])(?=\s))*+")  # lists, headings
-_CHINESE_CLAUSE = regex.compile(r"(?s)^\P{Han}*+\p{Han}.*[，。！？；]")
-LATIN_WORDS = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
 
 
 @dataclass(frozen=True)
@@ -66,13 +64,6 @@ def _paragraphs(text: str, joins_lines: bool, line_is_sentence: bool) -> Iterato
             paragraph_start = after
 
 
-def _is_chinese(sentence: str, language: str) -> bool:
-    """Latin words in a clause with Chinese punctuation are names, and don't count towards its language."""
-    if _CHINESE_CLAUSE.search(sentence):
-        sentence = LATIN_WORDS.sub("", sentence)
-    return is_chinese([sentence], language)
-
-
 def split_passage(
     passage: Passage, options: CorrectionOptions, default_tokenized: bool, fits: Callable[[Sentence], bool]
 ) -> Iterator[Sentence]:
@@ -91,7 +82,7 @@ def split_passage(
         unfinished = not tokenized and not _CLOSING_MARK.match(paragraph)
 
         def sentence_of(content: str, tokenized: bool = tokenized) -> Sentence:
-            return Sentence(content, Part(0, len(content)), _is_chinese(content, options.language), tokenized)
+            return Sentence(content, Part(0, len(content)), is_chinese_sentence(content, options.language), tokenized)
 
         for part in cut_to_fit(paragraph, lambda content: fits(sentence_of(content))):
             yield replace(

@@ -11,7 +11,10 @@ import Levenshtein
 
 
 class Edit(NamedTuple):
-    """`source[start:end]` becomes `replacement`. Offsets count code points, as Python's do."""
+    """`source[start:end]` becomes `replacement`. Offsets count code points, as Python's do.
+
+    Where a module edits a list of words or characters, and says so, they count its items.
+    """
 
     start: int
     end: int

@@ -9,6 +9,8 @@ from ..errors import InputError
 
 LANGUAGES = ("auto", "zh", "en")
 HAN = regex.compile(r"\p{Han}")
+LATIN_WORDS = regex.compile(r"\p{Latin}+(?: \p{Latin}+)*")
+_CHINESE_CLAUSE = regex.compile(r"(?s)^\P{Han}*+\p{Han}.*[，。！？；]")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 
@@ -24,3 +26,14 @@ def is_chinese(sentences: Iterable[str], language: str = "auto") -> bool:
         return language == "zh"
     text = " ".join(islice(sentences, 1000))
     return len(HAN.findall(text)) > len(_LATIN_WORD.findall(text))
+
+
+def is_chinese_sentence(sentence: str, language: str = "auto") -> bool:
+    """`is_chinese` for one sentence of a document, which may mix languages.
+
+    A sentence is too short for counting alone. Latin words in a clause with Chinese punctuation are names, and are
+    not counted.
+    """
+    if _CHINESE_CLAUSE.search(sentence):
+        sentence = LATIN_WORDS.sub("", sentence)
+    return is_chinese([sentence], language)

@@ -10,7 +10,6 @@ start_help="a checkpoint of any architecture to start from, with its tokenizer"
 
 # check_model_settings: runs once the configs are read.
 check_model_settings() {
-  if [[ $split_sentences == 1 ]]; then decode_with=correct; fi
   case $decode_with in
     generate) ;;
     correct) split_sentences=always ;; # as `multiref correct` does

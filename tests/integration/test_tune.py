@@ -111,3 +111,10 @@ def test_each_edit_bias_gets_a_search_of_its_own(folder, scorer, searches):
     assert [trial.settings.edit_bias for (trial,) in curves] == [-5, -5, -5, -1, -1, -1]
     whole = [(bias, text) for bias, text, fixed in searches if not fixed]
     assert whole == [(bias, source) for bias in (-5, -1) for source in scorer.sources]
+
+
+def test_correct_takes_a_consensus_threshold(folder, scorer):
+    text = "".join(source + "\n" for source in scorer.sources)
+    command = ["correct", folder / "checkpoint_last.pt", "--beam", 4, "--min-confidence", 0, "--rerank", "consensus"]
+    assert run("multiref", *command, "--consensus-threshold", 1, stdin=text).out == text
+    assert run("multiref", *command, "--consensus-threshold", 0.2, stdin=text).out != text

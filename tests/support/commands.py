@@ -1,5 +1,6 @@
 """Running the real commands quickly: each gets a fresh process, forked from one that has imported fairseq."""
 
+import gc
 import importlib
 import json
 import logging
@@ -42,6 +43,8 @@ class Result:
 
 
 def _child(name, args, folder, environment):
+    gc.freeze()  # or the collector would walk, and so copy, all that is imported
+    multiprocessing.set_start_method(None, force=True)  # the platform's own again, for the command's data loaders
     os.environ.clear()
     os.environ.update(environment)
     for number, (file, mode) in enumerate([("in", "r"), ("out", "w"), ("err", "w")]):

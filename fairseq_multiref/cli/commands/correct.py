@@ -1,7 +1,6 @@
 """Correct documents, a pipe or typed lines."""
 
 import argparse
-import gc
 import logging
 import os
 import sys
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...files import read_lines
-from ...network.kernel_cache import limit_kernel_cache
 from ...text.language import LANGUAGES
+from ..model_options import add_guards, add_model, load_corrector, probability
 
 if TYPE_CHECKING:
     from ...correction import Correction, Corrector
@@ -20,12 +19,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 WOULD_CHANGE = 3  # the exit status of --check; 1 is for bad input, and 2 for a wrong option
-
-
-def _probability(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
-    return float(text)
 
 
 def _add_input(parser: argparse.ArgumentParser) -> None:
@@ -62,20 +55,14 @@ def _add_edits(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("edits")
     group.add_argument(
         "--min-confidence",
-        type=_probability,
+        type=probability,
         metavar="P",
         help="hold back edits below this; default: the model's tuned value, or else the language's",
     )
     group.add_argument(
         "--protect", action="append", default=[], metavar="TERM", help="never edit this term, or a file's (one a line)"
     )
-    group.add_argument("--edit-names", action="store_true", help="let the model change capitalised words")
-    group.add_argument(
-        "--no-guard-meaning",
-        dest="guard_meaning",
-        action="store_false",
-        help="let the model change negations and numbers, and delete, add or swap content words",
-    )
+    add_guards(group)
     group.add_argument(
         "--edit-bias", type=float, metavar="B", help="for anchored_bert: above 0 edits more, below 0 less"
     )
@@ -85,6 +72,9 @@ def _add_edits(parser: argparse.ArgumentParser) -> None:
         "--rerank", choices=["softmax", "lm", "consensus", "none"], help="decode at every level, and choose"
     )
     group.add_argument("--rerank-lm", metavar="FILE", help="the KenLM model for --rerank lm")
+    group.add_argument(
+        "--consensus-threshold", type=probability, metavar="T", help="the support that an edit needs under consensus"
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -96,10 +86,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_input(parser)
     _add_output(parser)
     _add_edits(parser)
-    group = parser.add_argument_group("model")
-    group.add_argument("--device", help="default: cuda if there is a GPU, else cpu")
-    group.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
-    group.add_argument("--beam", type=int, default=12, help="the most hypotheses open at a time; default: 12")
+    add_model(parser)
 
 
 def _protected_terms(given: list[str]) -> list[str]:
@@ -137,15 +124,8 @@ def _printer(args: argparse.Namespace, several_files: bool) -> "Printer":
 
 
 def _load(args: argparse.Namespace) -> "Corrector":
-    from ...correction import Corrector
-    from ...network.allocator import keep_freed_memory
-
-    limit_kernel_cache(256)
-    names = ("device", "precision", "beam", "edit_level", "rerank", "rerank_lm", "edit_bias")
-    corrector = Corrector.load(args.model, **{name: getattr(args, name) for name in names})
-    keep_freed_memory()
-    gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
-    return corrector
+    names = ("edit_level", "rerank", "rerank_lm", "consensus_threshold", "edit_bias")
+    return load_corrector(args.model, args, **{name: getattr(args, name) for name in names})
 
 
 def run(args: argparse.Namespace) -> None:
