@@ -12,7 +12,7 @@ from spliced import real_pairs, spliced
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.noise import Noiser
-from fairseq_multiref.corpus.noise.sentence import Sentence
+from fairseq_multiref.corpus.noise.sentence import CleanSentence
 from fairseq_multiref.corpus.noise.unit_edits import KINDS, error_kind, error_size, find_errors
 from fairseq_multiref.files import write_lines
 from fairseq_multiref.text.distance import alike, edit_rate
@@ -43,8 +43,8 @@ PEERS = {
 def profile(corpus: str, kind: str, pairs: list[tuple[str, str]], chinese: bool) -> dict[str, object]:
     changed_units: Counter[str] = Counter()
     for source, target in pairs:
-        clean = Sentence(target).units
-        for edit in find_errors(clean, Sentence(source).units):
+        clean = CleanSentence(target).units
+        for edit in find_errors(clean, CleanSentence(source).units):
             changed_units[error_kind(edit, clean)] += error_size(edit, clean)
     return {
         "Corpus": corpus,

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 
 from ..corpus import Record, read_corpus
-from ..corpus.cleaning import LANG8, LANG8_RULES, MERGE, OTHER_RULES, RULE_NAMES, Step, clean, count_references
+from ..corpus.cleaning import LANG8, LANG8_RULES, MERGE, OTHER_RULES, RULE_NAMES, RuleEffect, clean, count_references
 from ..errors import InputError
 from . import options
 from .tables import print_table
@@ -58,7 +58,7 @@ def _read_excluded(name: str, args: argparse.Namespace) -> list[Record]:
         return records
 
 
-def cleaned(records: list[Record], args: argparse.Namespace, chinese: bool) -> tuple[list[Record], list[Step]]:
+def cleaned(records: list[Record], args: argparse.Namespace, chinese: bool) -> tuple[list[Record], list[RuleEffect]]:
     """Cleans the records as the options ask. Returns those that are left, and what each rule did."""
     if LANG8 in args.clean and not args.exclude:
         logger.warning("MuCGEC's rules, and the paper's, also need --exclude filter_sentences.txt from its repository")
@@ -66,12 +66,12 @@ def cleaned(records: list[Record], args: argparse.Namespace, chinese: bool) -> t
     return clean(records, args.clean, excluded, args.max_length, args.max_edit_rate, chinese=chinese)
 
 
-def print_steps(steps: Sequence[Step], left: Sequence[Record]) -> None:
+def print_steps(steps: Sequence[RuleEffect], left: Sequence[Record]) -> None:
     """Prints a table of what each rule did. `left` is the corpus after all of them."""
     sources = len(left) + sum(step.sources for step in steps)
     references = count_references(left) + sum(step.references for step in steps)
     rows = []
-    for step in [Step("as read"), *steps]:
+    for step in [RuleEffect("as read"), *steps]:
         sources -= step.sources
         references -= step.references
         rows.append(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..scoring import Counts
-from .systems import BETA, Sentence, count_matches, default_threshold, elect, equal_votes
+from .systems import BETA, VotedSentence, count_matches, default_threshold, elect, equal_votes
 from .voting import Change
 
 if TYPE_CHECKING:  # scikit-learn is slow to import, and only learning needs it
@@ -13,7 +13,9 @@ if TYPE_CHECKING:  # scikit-learn is slow to import, and only learning needs it
 Row = dict[str, str]
 
 
-def vote_table(names: Sequence[str], sentences: Sequence[Sentence], winners: Sequence[Sequence[Change]]) -> list[Row]:
+def vote_table(
+    names: Sequence[str], sentences: Sequence[VotedSentence], winners: Sequence[Sequence[Change]]
+) -> list[Row]:
     """For each system: the edits that it proposed, those that won, and its outputs that were set aside."""
     rows = []
     for system, name in enumerate(names):
@@ -33,7 +35,7 @@ def _score_row(name: str, counts: Counts) -> Row:
     return {"system": name, "P": precision, "R": recall, f"F{BETA:g}": f}
 
 
-def dev_table(names: Sequence[str], sentences: Sequence[Sentence], learnt: "Learnt", chinese: bool) -> list[Row]:
+def dev_table(names: Sequence[str], sentences: Sequence[VotedSentence], learnt: "Learnt", chinese: bool) -> list[Row]:
     """The dev scores of each system, of the default vote, and of the learnt one."""
     rows = []
     for system, name in enumerate(names):

@@ -19,7 +19,7 @@ BETA = 0.5
 
 
 @dataclass
-class Sentence:
+class VotedSentence:
     """A source, and the systems' vote on it.
 
     `derailed` says of each system whether its output ran away or stopped early, and so proposes nothing.
@@ -33,10 +33,10 @@ class Sentence:
 
 
 # Gives, for each sentence, the support of each change that is proposed for it.
-Weigher = Callable[[Sequence[Sentence]], list[Support]]
+Weigher = Callable[[Sequence[VotedSentence]], list[Support]]
 
 
-def _sentence(source: TokenizedSource, outputs: Sequence[str], references: Sequence[str]) -> Sentence:
+def _sentence(source: TokenizedSource, outputs: Sequence[str], references: Sequence[str]) -> VotedSentence:
     proposed, derailed = [], []
     for output in outputs:
         tokens = source.tokenize(output)
@@ -44,7 +44,7 @@ def _sentence(source: TokenizedSource, outputs: Sequence[str], references: Seque
         proposed.append(source.tokens if derailed[-1] else tokens)
     changes = find_changes(source, [*proposed, *map(source.tokenize, references)])
     vote = Vote(source.joined, source.separator, changes[: len(outputs)])
-    return Sentence(source, vote, derailed, changes[len(outputs) :])
+    return VotedSentence(source, vote, derailed, changes[len(outputs) :])
 
 
 def _is_unusable(source: TokenizedSource, tokens: list[str]) -> bool:
@@ -58,7 +58,7 @@ def align_systems(
     systems: Sequence[Sequence[str]],
     chinese: bool,
     references: Sequence[Sequence[str]] | None = None,
-) -> list[Sentence]:
+) -> list[VotedSentence]:
     """Finds the systems' changes. Each of `systems` has an output for each source, and `references` a list for each."""
     default_tokenized = not chinese and mostly_tokenized(sources)
     sentences = []
@@ -69,7 +69,7 @@ def align_systems(
     return sentences
 
 
-def equal_votes(sentences: Sequence[Sentence]) -> list[Support]:
+def equal_votes(sentences: Sequence[VotedSentence]) -> list[Support]:
     """The weigher that trusts all systems alike."""
     supports = []
     for sentence in sentences:
@@ -83,18 +83,18 @@ def default_threshold(chinese: bool) -> float:
     return CHINESE_THRESHOLD if chinese else ENGLISH_THRESHOLD
 
 
-def elect(sentences: Sequence[Sentence], weigh: Weigher, threshold: float) -> list[list[Change]]:
+def elect(sentences: Sequence[VotedSentence], weigh: Weigher, threshold: float) -> list[list[Change]]:
     """For each sentence, the changes whose support is above the threshold and that don't conflict."""
     supports = weigh(sentences)
     return [sentence.vote.winners(support, threshold) for sentence, support in zip(sentences, supports, strict=True)]
 
 
-def corrected_texts(sentences: Sequence[Sentence], chosen: Sequence[Sequence[Change]]) -> list[str]:
+def corrected_texts(sentences: Sequence[VotedSentence], chosen: Sequence[Sequence[Change]]) -> list[str]:
     """Each source with its `chosen` changes."""
     return [sentence.source.corrected(edits_of(changes)) for sentence, changes in zip(sentences, chosen, strict=True)]
 
 
-def count_matches(sentences: Sequence[Sentence], chosen: Sequence[Sequence[Change]]) -> Counts:
+def count_matches(sentences: Sequence[VotedSentence], chosen: Sequence[Sequence[Change]]) -> Counts:
     """Compares each sentence's `chosen` changes with the reference that suits them best, as the scorers do."""
     total = Counts()
     for sentence, changes in zip(sentences, chosen, strict=True):

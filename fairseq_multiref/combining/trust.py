@@ -17,7 +17,7 @@ from sklearn.metrics import log_loss
 from ..errors import InputError
 from ..scoring import Counts
 from .kinds import kind_of
-from .systems import BETA, Sentence, count_matches
+from .systems import BETA, VotedSentence, count_matches
 from .voting import Change, Support
 
 # Chosen by cross-validation on BEA dev.
@@ -41,7 +41,7 @@ class Weights:
     systems: np.ndarray
 
 
-def _voters(change: Change, sentence: Sentence) -> np.ndarray:
+def _voters(change: Change, sentence: VotedSentence) -> np.ndarray:
     """1 for each system that proposes the change, and 0 for the others."""
     return np.array([change in ballot for ballot in sentence.vote.ballots], dtype=float)
 
@@ -53,7 +53,7 @@ class Trust:
     overall: Weights
     by_kind: dict[str, Weights]
 
-    def __call__(self, sentences: Sequence[Sentence]) -> list[Support]:
+    def __call__(self, sentences: Sequence[VotedSentence]) -> list[Support]:
         """For each sentence, each proposed change's chance of being right."""
         supports = []
         for sentence in sentences:
@@ -65,11 +65,11 @@ class Trust:
         return supports
 
 
-def _is_right(change: Change, sentence: Sentence) -> bool:
+def _is_right(change: Change, sentence: VotedSentence) -> bool:
     return any(change in reference for reference in sentence.references)
 
 
-def fit_trust(sentences: Sequence[Sentence], system_scale: float) -> Trust:
+def fit_trust(sentences: Sequence[VotedSentence], system_scale: float) -> Trust:
     """Fits the weights to sentences that have references. A larger `system_scale` lets the systems differ more."""
     examples = [(change, sentence) for sentence in sentences for change in sentence.vote.changes]
     right = [_is_right(change, sentence) for change, sentence in examples]
@@ -105,7 +105,7 @@ def fit_trust(sentences: Sequence[Sentence], system_scale: float) -> Trust:
     return Trust(overall, weights)
 
 
-def held_out_support(sentences: Sequence[Sentence], system_scale: float) -> list[Support]:
+def held_out_support(sentences: Sequence[VotedSentence], system_scale: float) -> list[Support]:
     """Each sentence's support under weights that were fitted without it, by cross-validation.
 
     Each fold is a run of neighbouring sentences, so that the weights are tested on other writers' texts.
@@ -117,7 +117,7 @@ def held_out_support(sentences: Sequence[Sentence], system_scale: float) -> list
     return supports
 
 
-def _log_loss(sentences: Sequence[Sentence], supports: Sequence[Support]) -> float:
+def _log_loss(sentences: Sequence[VotedSentence], supports: Sequence[Support]) -> float:
     right: list[bool] = []
     chances: list[float] = []
     for sentence, support in zip(sentences, supports, strict=True):
@@ -126,7 +126,7 @@ def _log_loss(sentences: Sequence[Sentence], supports: Sequence[Support]) -> flo
     return log_loss(right, chances)
 
 
-def threshold_curve(sentences: Sequence[Sentence], supports: Sequence[Support]) -> dict[float, Counts]:
+def threshold_curve(sentences: Sequence[VotedSentence], supports: Sequence[Support]) -> dict[float, Counts]:
     """The counts at each of THRESHOLDS."""
     # Winners are taken best first, so those at a threshold are the ones at 0 that are above it.
     ranked = [sentence.vote.winners(support, 0) for sentence, support in zip(sentences, supports, strict=True)]
@@ -160,7 +160,7 @@ class Learnt:
     counts: Counts
 
 
-def learn(sentences: Sequence[Sentence]) -> Learnt:
+def learn(sentences: Sequence[VotedSentence]) -> Learnt:
     """Fits the weights and chooses the threshold, on sentences that have references."""
     supports = {scale: held_out_support(sentences, scale) for scale in SYSTEM_SCALES}
     system_scale = min(SYSTEM_SCALES, key=lambda scale: _log_loss(sentences, supports[scale]))

@@ -19,7 +19,7 @@ RULE_NAMES = [LANG8, *LANG8_RULES, *OTHER_RULES]
 
 
 @dataclass
-class Step:
+class RuleEffect:
     """What one rule did.
 
     Attributes:
@@ -72,7 +72,7 @@ def merge(records: Iterable[Record], repeats: list[Record] | None = None) -> lis
     return list(merged.values())
 
 
-def _note_lost_references(rule: Rule, record: Record, result: Record, step: Step) -> None:
+def _note_lost_references(rule: Rule, record: Record, result: Record, step: RuleEffect) -> None:
     """Finds which references the rule removed, by trying it on each alone. It may also have rewritten the others."""
     lost = [text for text in record.references if rule.apply(replace(record, references=(text,))) is None]
     step.removed.append(Record(record.id, record.source, tuple(lost)))
@@ -80,7 +80,7 @@ def _note_lost_references(rule: Rule, record: Record, result: Record, step: Step
         step.rewritten += 1
 
 
-def _apply(rule: Rule, records: Sequence[Record], step: Step) -> list[Record]:
+def _apply(rule: Rule, records: Sequence[Record], step: RuleEffect) -> list[Record]:
     """The records after one rule. What it did is written into `step`."""
     kept = []
     for record, result in zip(records, map(rule.apply, progress(records, step.rule)), strict=True):
@@ -97,7 +97,7 @@ def _apply(rule: Rule, records: Sequence[Record], step: Step) -> list[Record]:
     return kept
 
 
-def _split(records: Sequence[Record], step: Step) -> list[Record]:
+def _split(records: Sequence[Record], step: RuleEffect) -> list[Record]:
     """The records, cut into sentences. What that did is written into `step`."""
     results = []
     for record in progress(records, step.rule):
@@ -138,8 +138,8 @@ def clean(
     max_edit_rate: float | None = None,
     *,
     chinese: bool,
-) -> tuple[list[Record], list[Step]]:
-    """Cleans a corpus. Returns the records that are left, and a `Step` for each rule that was applied.
+) -> tuple[list[Record], list[RuleEffect]]:
+    """Cleans a corpus. Returns the records that are left, and a `RuleEffect` for each rule that was applied.
 
     Args:
         records: the corpus.
@@ -161,7 +161,7 @@ def clean(
 
     steps = []
     for name, rule in plan.items():
-        step = Step(name)
+        step = RuleEffect(name)
         if rule:
             kept = _apply(rule, records, step)
         elif name == SENTENCES:
@@ -177,7 +177,7 @@ def clean(
     return records, steps
 
 
-def removed_lines(steps: Iterable[Step]) -> Iterator[str]:
+def removed_lines(steps: Iterable[RuleEffect]) -> Iterator[str]:
     """What the steps removed, each record with its `rule`, as JSON Lines that can be read as a corpus again."""
     for step in steps:
         for record in step.removed:

@@ -25,7 +25,7 @@ _similarity = Indel.normalized_similarity
 
 
 @dataclass
-class Run:
+class ShiftedLines:
     """`length` lines, from index `first` to `last`, that each fit the source `offset` lines below their own."""
 
     first: int
@@ -58,7 +58,7 @@ class Alignment:
             return None
         return offset
 
-    def _continues(self, run: Run, index: int, offset: int) -> bool:
+    def _continues(self, run: ShiftedLines, index: int, offset: int) -> bool:
         """Whether the line at `index`, which fits the source at `offset`, belongs to the run.
 
         Lines in between that say nothing either way, such as blank ones or those of a repeated source, don't end it.
@@ -71,7 +71,7 @@ class Alignment:
                 return False
         return True
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[ShiftedLines]:
         """Every run of lines that fit other sources, in order. A run is followed for at most LONG_RUN lines."""
         run = None
         for index, fit in enumerate(self._own_fit):
@@ -86,11 +86,11 @@ class Alignment:
                 continue
             if run:
                 yield run
-            run = Run(index, index, offset)
+            run = ShiftedLines(index, index, offset)
         if run:
             yield run
 
-    def shift(self) -> Run | None:
+    def shift(self) -> ShiftedLines | None:
         """The first run that can't be chance.
 
         A noisy corpus, or a poor model's output on similar sources, has many lines that fit another source, and now
@@ -107,7 +107,7 @@ class Alignment:
             return suspects[0]
         return None
 
-    def misplaced_copy(self) -> Run | None:
+    def misplaced_copy(self) -> ShiftedLines | None:
         """The first copy of another line's source, if there are many.
 
         Many sentences need no change, so this finds a file that is shuffled, or shifted beyond MAX_OFFSET.
@@ -121,7 +121,7 @@ class Alignment:
         if len({self._texts[index] for index in copies}) <= allowed:  # a model may say one thing again and again
             return None
         first = copies[0]
-        return Run(first, first, offset=indices[self._texts[first]] - first)
+        return ShiftedLines(first, first, offset=indices[self._texts[first]] - first)
 
 
 def check_order(texts: Sequence[str], sources: Sequence[str], place: Callable[[int], str]) -> None:

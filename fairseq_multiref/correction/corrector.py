@@ -12,7 +12,7 @@ from ..text.tokenization.base import UNKNOWN
 from .confidence import CHINESE_MIN_CONFIDENCE, ENGLISH_MIN_CONFIDENCE
 from .markdown import MarkdownReader
 from .options import CorrectionOptions, as_list
-from .passages import Layout, Passage
+from .passages import Passage, PassageLayout
 from .protection import Protection
 from .results import Correction, Draft, ProposedEdit, check_confidence
 from .sentence_edits import SentenceEdits
@@ -27,7 +27,7 @@ MAX_DECODINGS = 2  # of one sentence: the second holds fixed what the guards ref
 _SENTENCES_AT_A_TIME = 1024
 _SURROGATE = regex.compile(r"\p{Cs}")  # a Python string may hold one, and no tokenizer takes it
 
-PassageFinder = Callable[[str], list[Layout]]
+PassageFinder = Callable[[str], list[PassageLayout]]
 
 
 class _Job(NamedTuple):
@@ -41,7 +41,7 @@ class _Job(NamedTuple):
 def _passage_finder(options: CorrectionOptions) -> PassageFinder:
     """A function to call with each block of one document, in order."""
     if options.markup == "plain" or (options.markup == "auto" and options.tokenized):
-        return lambda block: [Layout(0, len(block))]
+        return lambda block: [PassageLayout(0, len(block))]
     return MarkdownReader(is_markdown=options.markup == "markdown").read
 
 

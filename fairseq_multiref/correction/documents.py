@@ -101,7 +101,7 @@ def _write(data: bytes) -> None:
 
 
 @dataclass
-class Printer:
+class CorrectionPrinter:
     """Writes corrections to standard output, as each block is done.
 
     `form` is "text", "json" or "diff". With `names_lines`, a line of JSON or diff says where it is from, and a line

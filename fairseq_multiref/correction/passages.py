@@ -21,7 +21,7 @@ class Markup(NamedTuple):
 
 
 @dataclass
-class Layout:
+class PassageLayout:
     """Where a passage lies in the user's text, and how it is marked up. All offsets are into that text."""
 
     start: int
@@ -35,7 +35,7 @@ class Layout:
 class Passage:
     """`text` is a passage as a reader sees it: normalised, and without markup. `fixed` has spans of `text`."""
 
-    def __init__(self, source: str, layout: Layout) -> None:
+    def __init__(self, source: str, layout: PassageLayout) -> None:
         self.layout = layout
         offset = layout.start
         deletions = [Edit(markup.start - offset, markup.end - offset, "") for markup in layout.hidden]

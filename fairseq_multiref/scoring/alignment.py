@@ -29,7 +29,7 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Table:
+class DistanceTable:
     """One pair's edit distances. The arrays are indexed by cell, and leave out the tokens that both sides end with."""
 
     source: list[str]
@@ -63,7 +63,7 @@ class Table:
         return moves
 
 
-class Batch(NamedTuple):
+class PairBatch(NamedTuple):
     """Pairs of similar lengths, with their `indices`.
 
     `sources` and `targets` are token ids [1 + tokens, pairs]. The first row and the padding are 0.
@@ -107,8 +107,10 @@ def _reorderings(sources: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, 
     return ends[in_table].astype(int), pairs[in_table], lengths[in_table].astype(int)
 
 
-def _fill(batch: Batch, substitution_costs: np.ndarray, reordering_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`Table.costs` and `Table.transposition_lengths`, with the pairs as a last axis.
+def _fill(
+    batch: PairBatch, substitution_costs: np.ndarray, reordering_ids: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`DistanceTable.costs` and `DistanceTable.transposition_lengths`, with the pairs as a last axis.
 
     Inside, the arrays are [cells, pairs], with cell (i, j) at i * width + j, so that an anti-diagonal is a slice.
     """
@@ -174,9 +176,9 @@ def token_ids(pairs: Sequence[Pair]) -> dict[str, int]:
 def cost_tables(
     pairs: Sequence[Pair],
     ids: dict[str, int],
-    substitution_costs: Callable[[Batch], np.ndarray],
+    substitution_costs: Callable[[PairBatch], np.ndarray],
     reorder_any_case: bool = False,
-) -> Iterator[tuple[int, Table]]:
+) -> Iterator[tuple[int, DistanceTable]]:
     """Each pair's index and table, in any order.
 
     Args:
@@ -194,8 +196,11 @@ def cost_tables(
     for indices in _group_by_size([max(end) for end in ends]):
         sources = _padded_ids([pairs[index][0][: ends[index][0]] for index in indices], ids)
         targets = _padded_ids([pairs[index][1][: ends[index][1]] for index in indices], ids)
-        batch = Batch(indices, sources, targets)
+        batch = PairBatch(indices, sources, targets)
         substitutions = substitution_costs(batch)
         costs, lengths = _fill(batch, substitutions, reordering_ids)
         for column, index in enumerate(indices):
-            yield index, Table(*pairs[index], costs[..., column], substitutions[..., column], lengths[..., column])
+            yield (
+                index,
+                DistanceTable(*pairs[index], costs[..., column], substitutions[..., column], lengths[..., column]),
+            )

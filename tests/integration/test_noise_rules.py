@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from fairseq_multiref.cli.main import main
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.corpus.noise import Noiser
-from fairseq_multiref.corpus.noise.sentence import Sentence
+from fairseq_multiref.corpus.noise.sentence import CleanSentence
 from fairseq_multiref.corpus.noise.unit_edits import KINDS, error_kind, error_size, find_errors
 from fairseq_multiref.errors import InputError
 from fairseq_multiref.text.distance import edit_rate
@@ -45,8 +45,8 @@ def mix(pairs):
     """Each kind's share of the units changed."""
     counts = Counter()
     for source, target in pairs:
-        clean = Sentence(target).units
-        for edit in find_errors(clean, Sentence(source).units):
+        clean = CleanSentence(target).units
+        for edit in find_errors(clean, CleanSentence(source).units):
             counts[error_kind(edit, clean)] += error_size(edit, clean)
     return {kind: counts[kind] / counts.total() for kind in KINDS}
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_multiref.network.anchored.anchors import START, Follower, Move
+from fairseq_multiref.network.anchored.anchors import START, AnchorMove, Follower
 
 
 def follow(source, output, skipped=""):
@@ -12,7 +12,10 @@ def follow(source, output, skipped=""):
     follower, anchor, steps = Follower(list(source), set(skipped)), START, []
     for token in output:
         anchor = follower.advance(anchor, token)
-        steps.append(source[anchor.position] + {Move.COPIED: "", Move.JUMPED: "!", Move.STAYED: "?"}[anchor.move])
+        steps.append(
+            source[anchor.position]
+            + {AnchorMove.COPIED: "", AnchorMove.JUMPED: "!", AnchorMove.STAYED: "?"}[anchor.move]
+        )
     return " ".join(steps)
 
 

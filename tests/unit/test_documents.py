@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_multiref.correction import Correction, Edit, display, streams
-from fairseq_multiref.correction.documents import Document, Printer, Rewriter
+from fairseq_multiref.correction.documents import CorrectionPrinter, Document, Rewriter
 from fairseq_multiref.errors import InputError
 
 
@@ -37,7 +37,7 @@ def test_a_file_that_changed_meanwhile_is_not_overwritten(tmp_path):
 )
 def test_lines_of_several_files_say_where_they_are_from(capsys, form, expected):
     blocks = [Correction("\ufeffa\r\n"), Correction("go", [Edit(0, 2, "goes")])]
-    Printer(form, names_lines=True, only_changed=False).print(Document(__file__, None), blocks)
+    CorrectionPrinter(form, names_lines=True, only_changed=False).print(Document(__file__, None), blocks)
     assert capsys.readouterr().out.startswith(expected.format(__file__))
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_multiref.corpus.noise.corpus_edits import CorpusEdits
-from fairseq_multiref.corpus.noise.sentence import Sentence
+from fairseq_multiref.corpus.noise.sentence import CleanSentence
 from fairseq_multiref.corpus.noise.unit_edits import error_kind, find_errors
 from fairseq_multiref.text.edits import Edit
 
@@ -31,12 +31,12 @@ from fairseq_multiref.text.edits import Edit
 )
 def test_a_change_is_spaced_like_its_line(line, change, expected):
     start, end, wrong = change
-    assert Sentence(line).rewrite([Edit(start, end, " ".join(wrong))], chinese=not line.isascii()) == expected
+    assert CleanSentence(line).rewrite([Edit(start, end, " ".join(wrong))], chinese=not line.isascii()) == expected
 
 
 @given(st.text(), st.booleans())
 def test_without_changes_a_line_comes_back_exactly(line, chinese):
-    assert Sentence(line).rewrite([], chinese) == line
+    assert CleanSentence(line).rewrite([], chinese) == line
 
 
 WORDS = st.lists(st.sampled_from(["a", "b", "it's", ",", "中", "文"]), min_size=1, max_size=10).map(tuple)
@@ -44,8 +44,8 @@ WORDS = st.lists(st.sampled_from(["a", "b", "it's", ",", "中", "文"]), min_siz
 
 @given(WORDS, WORDS, st.booleans())
 def test_the_changes_of_a_pair_turn_its_clean_side_into_its_source(clean, wrong, chinese):
-    written = Sentence(" ".join(clean)).rewrite(find_errors(clean, wrong), chinese)
-    assert Sentence(written).units == wrong
+    written = CleanSentence(" ".join(clean)).rewrite(find_errors(clean, wrong), chinese)
+    assert CleanSentence(written).units == wrong
 
 
 @given(st.lists(st.tuples(WORDS, WORDS), max_size=6), WORDS)

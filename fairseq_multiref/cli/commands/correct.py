@@ -14,7 +14,7 @@ from ..model_options import add_guards, add_model, load_corrector, probability
 
 if TYPE_CHECKING:
     from ...correction import Correction, Corrector
-    from ...correction.documents import Document, Printer
+    from ...correction.documents import CorrectionPrinter, Document
 
 logger = logging.getLogger(__name__)
 
@@ -114,13 +114,15 @@ def _documents(args: argparse.Namespace) -> list["Document"]:
     return list(documents.values())
 
 
-def _printer(args: argparse.Namespace, several_files: bool) -> "Printer":
-    from ...correction.documents import Printer
+def _printer(args: argparse.Namespace, several_files: bool) -> "CorrectionPrinter":
+    from ...correction.documents import CorrectionPrinter
 
     if args.in_place and args.form:
         raise InputError(f"--in-place prints nothing, so it can't take --{args.form}")
     default_form = "diff" if args.check or sys.stdout.isatty() else "text"
-    return Printer(args.form or default_form, names_lines=several_files or args.check, only_changed=args.check)
+    return CorrectionPrinter(
+        args.form or default_form, names_lines=several_files or args.check, only_changed=args.check
+    )
 
 
 def _load(args: argparse.Namespace) -> "Corrector":

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...corpus import Record
-from ...corpus.cleaning import Step, removed_lines
+from ...corpus.cleaning import RuleEffect, removed_lines
 from ...corpus.levels import Levels
 from ...errors import InputError
 from ...files import staged_folder, write_lines
@@ -107,7 +107,7 @@ def run(args: argparse.Namespace) -> None:
     _check_options(args)
     splits = _read_splits(args)
     chinese = options.is_chinese_corpus(args, splits.get("train", []))  # only the training set's language matters
-    steps: list[Step] = []
+    steps: list[RuleEffect] = []
     if asks_for_cleaning(args):
         splits["train"], steps = cleaned(splits["train"], args, chinese)
     levels = None

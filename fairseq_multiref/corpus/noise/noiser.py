@@ -15,7 +15,7 @@ from ..records import Record
 from .corpus_edits import CorpusEdits
 from .english import ENGLISH_RULES
 from .scripts import in_script_of
-from .sentence import Sentence
+from .sentence import CleanSentence
 from .sentence_errors import SentenceErrors
 from .unit_edits import CONFUSED, EXTRA, KINDS, MISSING, SWAPPED, ErrorRule, Units, error_size
 
@@ -38,7 +38,7 @@ def _as_units(record: Record) -> tuple[Units, list[Units]]:
     """The units of the source, and of each correction that is not really another sentence."""
     texts = [record.source, *(target for target in record.targets if alike(record.source, target))]
     # Interned, or each character of the corpus would be an object of its own.
-    source, *corrections = [tuple(map(sys.intern, Sentence(text).units)) for text in texts]
+    source, *corrections = [tuple(map(sys.intern, CleanSentence(text).units)) for text in texts]
     return source, corrections
 
 
@@ -72,7 +72,7 @@ class Noiser:
         seed: int = 1,
         language: str = "auto",
     ) -> None:
-        sample = [line for line in sample if Sentence(line).units]
+        sample = [line for line in sample if CleanSentence(line).units]
         if not sample:
             raise InputError("no sentences")
         self.chinese = is_chinese(sample, language)
@@ -95,7 +95,7 @@ class Noiser:
                 rate = DEFAULT_RATE
         else:
             self._corpus = self._learn(like, sample)
-            sample_units = [Sentence(line).units for line in sample]
+            sample_units = [CleanSentence(line).units for line in sample]
             shortfall = self._corpus.shortfall(sample_units)
             rule_rates = [shortfall[kind] / self._mean_size(self._rules[kind], sample_units) for kind in KINDS]
         self._cumulative_rule_rates = list(accumulate(rule_rates))
@@ -142,7 +142,7 @@ class Noiser:
 
     def __call__(self, line: str) -> str:
         """The clean `line` with errors in it."""
-        sentence = Sentence(line, self._tokenized)
+        sentence = CleanSentence(line, self._tokenized)
         units, rng = sentence.units, self._rng
         factor = self._error_factor(units)
         if factor == 0:

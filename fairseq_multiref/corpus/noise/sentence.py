@@ -28,7 +28,7 @@ _CLOSING = frozenset([*".,;:!?)]}%”", "..."])
 _OPENING = frozenset("([{$£€“")
 
 
-class Sentence:
+class CleanSentence:
     """A `line`, cut into `units`: Chinese characters, other languages' words, numbers and punctuation marks.
 
     A gap is the whitespace, perhaps none, between two units or at an end of the line. Gap i comes before unit i.

@@ -7,7 +7,7 @@ import regex
 from markdown_it.token import Token
 
 from ...text.projection import Span
-from ..passages import Layout, Markup
+from ..passages import Markup, PassageLayout
 from ..sentences import goes_on
 from .blocks import parse_blocks
 from .inline import find_inline_markup
@@ -105,7 +105,7 @@ class _Document:
                 hidden.append(Markup(start + markup.start, start + markup.end, markup.opens))
         return hidden, [(start + first, start + last) for first, last in fixed]
 
-    def _layouts(self, token: Token, content: Span, is_fragment: bool, in_quote: bool) -> Iterator[Layout]:
+    def _layouts(self, token: Token, content: Span, is_fragment: bool, in_quote: bool) -> Iterator[PassageLayout]:
         """A layout for each run of an inline token's lines that is prose, with offsets into the new lines."""
         assert token.map
         hidden, fixed = self._markup(*content)
@@ -119,7 +119,7 @@ class _Document:
             if numbers[0] > token.map[0]:
                 previous = self.lines[numbers[0] - 1]
                 keeps_first_letter = goes_on(previous.rstrip("\n"), self.text[start:end], joins_lines)
-            layout = Layout(start - self.new_from, end - self.new_from, [], [], keeps_first_letter, joins_lines)
+            layout = PassageLayout(start - self.new_from, end - self.new_from, [], [], keeps_first_letter, joins_lines)
             for markup in hidden:
                 if markup.start < end and start < markup.end:
                     layout.hidden.append(Markup(*self._clipped(markup.start, markup.end, layout), markup.opens))
@@ -128,11 +128,11 @@ class _Document:
                     layout.fixed.append(self._clipped(first, last, layout))
             yield layout
 
-    def _clipped(self, start: int, end: int, layout: Layout) -> Span:
+    def _clipped(self, start: int, end: int, layout: PassageLayout) -> Span:
         """The part of a span that lies in a passage, with offsets into the new lines."""
         return max(start - self.new_from, layout.start), min(end - self.new_from, layout.end)
 
-    def layouts(self) -> Iterator[Layout]:
+    def layouts(self) -> Iterator[PassageLayout]:
         """Those of the passages in the new lines, in order."""
         parents: list[Token] = []
         done = 0
@@ -166,7 +166,7 @@ class MarkdownReader:
         self._at_start = True  # whether the context starts where the document does
         self._forwarded = False  # whether the rest is a forwarded or quoted mail
 
-    def read(self, block: str) -> list[Layout]:
+    def read(self, block: str) -> list[PassageLayout]:
         """The passages of the next block, with offsets into it."""
         if self._forwarded or not block:
             return []

@@ -11,7 +11,7 @@ LONGEST_MATCH = 5  # output tokens that are looked for in the source
 _JUMP_DISTANCES = {1: range(1, 4), 2: range(-8, 9), 3: range(-12, 13), 4: range(-12, 13)}
 
 
-class Move(IntEnum):
+class AnchorMove(IntEnum):
     """What the output's last token did to the anchor."""
 
     COPIED = 0  # it was the token at the anchor, which moved on by one
@@ -23,12 +23,12 @@ class Anchor(NamedTuple):
     """Where an output stands in its source."""
 
     position: int  # of the source token that it is expected to copy next
-    move: Move
+    move: AnchorMove
     recent: tuple[int, ...]  # the output's last tokens
     copied_bits: int  # bit i is set if the output has copied source position i
 
 
-START = Anchor(0, Move.COPIED, (), 0)
+START = Anchor(0, AnchorMove.COPIED, (), 0)
 
 
 class Follower:
@@ -45,12 +45,12 @@ class Follower:
         """The anchor once the output has gained `token`."""
         recent = (*anchor.recent, token)[-LONGEST_MATCH:]
         if token == self.source[anchor.position]:
-            copied, move = anchor.position, Move.COPIED
+            copied, move = anchor.position, AnchorMove.COPIED
         else:
             match = self._best_match(recent, anchor)
             if match is None:
-                return Anchor(anchor.position, Move.STAYED, recent, anchor.copied_bits)
-            copied, move = match, Move.JUMPED
+                return Anchor(anchor.position, AnchorMove.STAYED, recent, anchor.copied_bits)
+            copied, move = match, AnchorMove.JUMPED
         return Anchor(self._after(copied), move, recent, anchor.copied_bits | (1 << copied))
 
     def _after(self, position: int) -> int:

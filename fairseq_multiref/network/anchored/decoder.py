@@ -16,7 +16,7 @@ from ...corpus.levels import MAX_LEVELS
 from ..tree.attention import Layout
 from ..tree.decoder import Nodes, TreeDecoder
 from ..tree.layers import Encoded, Linear, plain_linear
-from .anchors import START, Anchor, Follower, Move
+from .anchors import START, Anchor, AnchorMove, Follower
 from .encoder import EncoderOut
 from .output import REACH, CopyOrGenerate, LanguageModelHead, Pointer
 
@@ -78,7 +78,7 @@ class AnchoredDecoder(FairseqIncrementalDecoder):
         self.previous_norm = nn.LayerNorm(size)
         self.previous_proj = nn.Linear(size, size, bias=False)
         nn.init.normal_(self.previous_proj.weight, std=0.1 * size**-0.5)
-        self.embed_moves = nn.Embedding.from_pretrained(torch.zeros(len(Move), size), freeze=False)
+        self.embed_moves = nn.Embedding.from_pretrained(torch.zeros(len(AnchorMove), size), freeze=False)
         self.embed_levels = nn.Embedding.from_pretrained(torch.zeros(1 + MAX_LEVELS, size), freeze=False)
         self.layers = nn.ModuleList(_new_layer(cfg) for _ in range(cfg.decoder.layers))
         self.pointer = Pointer(size)

@@ -7,7 +7,7 @@ import numpy as np
 from pypinyin import Style, pinyin
 
 from ...text.punctuation import PUNCTUATION
-from ..alignment import Batch, Pair, Table, cost_tables, token_ids
+from ..alignment import DistanceTable, Pair, PairBatch, cost_tables, token_ids
 from .tables import confusions, thesaurus
 
 _MAX_DISTINCT_TOKENS = 6000  # `cost_classes` is a square table over them
@@ -55,7 +55,7 @@ def cost_classes(tokens: Sequence[str]) -> np.ndarray:
     return len(_CLASS_COSTS) * meaning_and_form + is_punctuation[:, None] + is_punctuation
 
 
-def align(pairs: Sequence[Pair]) -> Iterator[tuple[int, Table]]:
+def align(pairs: Sequence[Pair]) -> Iterator[tuple[int, DistanceTable]]:
     """Each pair's index and its table of edit distances under these costs, in any order."""
     if not pairs:
         return
@@ -67,7 +67,7 @@ def align(pairs: Sequence[Pair]) -> Iterator[tuple[int, Table]]:
         return
     classes = cost_classes(list(ids))
 
-    def substitution_costs(batch: Batch) -> np.ndarray:
+    def substitution_costs(batch: PairBatch) -> np.ndarray:
         return COSTS[classes[batch.sources[:, None], batch.targets[None]]]
 
     yield from cost_tables(pairs, ids, substitution_costs)

@@ -7,7 +7,7 @@ import Levenshtein
 from rapidfuzz.distance import Postfix, Prefix
 
 from ...text.punctuation import WIDE_PUNCTUATION
-from ..alignment import Cell, Move, Table
+from ..alignment import Cell, DistanceTable, Move
 
 _PUNCTUATION = string.punctuation + WIDE_PUNCTUATION + "–—‘'‛“”„‟…‧."
 # The official scorer lists every cheapest alignment, and their number can grow exponentially.
@@ -29,7 +29,7 @@ def _extended(path: Path, move: Move) -> Path:
     return (*path, move)
 
 
-def _cheapest_moves(table: Table, only_first: bool) -> dict[Cell, list[Move]]:
+def _cheapest_moves(table: DistanceTable, only_first: bool) -> dict[Cell, list[Move]]:
     """The moves into each cell that lies on a cheapest alignment."""
     moves: dict[Cell, list[Move]] = {}
     pending = [table.last_cell]
@@ -41,7 +41,7 @@ def _cheapest_moves(table: Table, only_first: bool) -> dict[Cell, list[Move]]:
     return moves
 
 
-def _paths(table: Table, only_first: bool) -> list[Path] | None:
+def _paths(table: DistanceTable, only_first: bool) -> list[Path] | None:
     """The distinct joined alignments, in the order of a depth-first walk from the end. None if they are too many."""
     moves = _cheapest_moves(table, only_first)
     paths: dict[Cell, list[Path]] = {(0, 0): [()]}
@@ -55,17 +55,17 @@ def _paths(table: Table, only_first: bool) -> list[Path] | None:
     return paths[table.last_cell]
 
 
-def _tokens(table: Table, move: Move) -> tuple[list[str], list[str]]:
+def _tokens(table: DistanceTable, move: Move) -> tuple[list[str], list[str]]:
     """What a move covers of the source and of the target."""
     return table.source[move.start[0] : move.end[0]], table.target[move.start[1] : move.end[1]]
 
 
-def _texts(table: Table, move: Move) -> tuple[str, str]:
+def _texts(table: DistanceTable, move: Move) -> tuple[str, str]:
     old, new = _tokens(table, move)
     return "".join(old), "".join(new)
 
 
-def _is_reordering(table: Table, moves: Path) -> bool:
+def _is_reordering(table: DistanceTable, moves: Path) -> bool:
     """Whether three moves swap two texts around the middle move, or carry one text across it."""
     kinds = "".join(move.kind for move in moves)
     if kinds not in ("SMS", "DMI", "DTI", "IMD", "ITD"):
@@ -84,7 +84,7 @@ def _is_reordering(table: Table, moves: Path) -> bool:
     return is_rotation or Levenshtein.distance(short, long) <= 1
 
 
-def _trimmed(table: Table, substitution: Move) -> Move:
+def _trimmed(table: DistanceTable, substitution: Move) -> Move:
     """Without the tokens that both of its sides start or end with."""
     old, new = _tokens(table, substitution)
     head = Prefix.similarity(old, new)
@@ -99,7 +99,7 @@ def _trimmed(table: Table, substitution: Move) -> Move:
     return Move(kind, (start[0] + head, start[1] + head), (end[0] - tail, end[1] - tail))
 
 
-def _edits(table: Table, path: Path) -> Iterator[Move]:
+def _edits(table: DistanceTable, path: Path) -> Iterator[Move]:
     position = 0
     while position < len(path):
         move = path[position]
@@ -113,7 +113,7 @@ def _edits(table: Table, path: Path) -> Iterator[Move]:
         position += 1
 
 
-def alternatives(table: Table, only_first: bool) -> list[Path] | None:
+def alternatives(table: DistanceTable, only_first: bool) -> list[Path] | None:
     """The distinct lists of edits that the cheapest alignments give, or only the first. None if they are too many."""
     paths = _paths(table, only_first or abs(len(table.source) - len(table.target)) > _MAX_LENGTH_GAP)
     if paths is None:

@@ -17,7 +17,7 @@ from spacy.tokens import Doc
 
 from ...corpus.m2 import Annotation
 from ...corpus.progress import progress
-from ..alignment import Batch, Table, cost_tables, token_ids
+from ..alignment import DistanceTable, PairBatch, cost_tables, token_ids
 from .parsing import Parser
 
 TextPair = tuple[str, str]  # a source and its correction, with single spaces between tokens
@@ -55,7 +55,7 @@ def _substitution_costs(source: _Sentence, target: _Sentence) -> np.ndarray:
     return np.where(source.lowered[:, None] == target.lowered, 0, lemma + pos + spelling)
 
 
-def _steps(table: Table) -> list[Step]:
+def _steps(table: DistanceTable) -> list[Step]:
     """The first cheapest alignment. errant merges insertions and deletions itself, and takes them a token at a time."""
     steps: list[Step] = []
     end = table.last_cell
@@ -73,7 +73,7 @@ def _steps(table: Table) -> list[Step]:
 def _align(pairs: Sequence[tuple[_Sentence, _Sentence]]) -> Iterator[tuple[int, _Alignment]]:
     """Each pair's index and alignment, in any order."""
 
-    def batch_costs(batch: Batch) -> np.ndarray:
+    def batch_costs(batch: PairBatch) -> np.ndarray:
         height, width = len(batch.sources), len(batch.targets)
         costs = np.zeros((height, width, len(batch.indices)))
         for column, index in enumerate(batch.indices):

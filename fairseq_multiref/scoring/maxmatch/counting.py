@@ -29,7 +29,7 @@ def gold_edits(block: Block) -> dict[int, list[GoldEdit]]:
     return edits
 
 
-class Match(NamedTuple):
+class AnnotatorMatch(NamedTuple):
     """A hypothesis against one annotator.
 
     `made` are the indices of the annotator's edits that it makes, and `false_arcs` its edits that match none.
@@ -40,7 +40,7 @@ class Match(NamedTuple):
     false_arcs: Sequence[Arc] = ()
 
 
-def match(lattice: Lattice, arcs: list[Arc], gold: list[GoldEdit]) -> Match:
+def match(lattice: Lattice, arcs: list[Arc], gold: list[GoldEdit]) -> AnnotatorMatch:
     """Matches a path's edits with one annotator's, from left to right.
 
     As officially, an edit that the annotator lists twice gives two true positives, and one false positive less.
@@ -53,14 +53,16 @@ def match(lattice: Lattice, arcs: list[Arc], gold: list[GoldEdit]) -> Match:
         made += matching
         if not matching:
             false_arcs.append(arc)
-    return Match(Counts(len(made), len(arcs) - len(made), len(gold) - len(made)), made, false_arcs)
+    return AnnotatorMatch(Counts(len(made), len(arcs) - len(made), len(gold) - len(made)), made, false_arcs)
 
 
-def _matches_of_unchanged(golds: list[list[GoldEdit]]) -> list[Match]:
-    return [Match(Counts(fn=len(gold))) for gold in golds]
+def _matches_of_unchanged(golds: list[list[GoldEdit]]) -> list[AnnotatorMatch]:
+    return [AnnotatorMatch(Counts(fn=len(gold))) for gold in golds]
 
 
-def sentence_matches(source: list[str], hypothesis: list[str], golds: list[list[GoldEdit]]) -> list[Match] | None:
+def sentence_matches(
+    source: list[str], hypothesis: list[str], golds: list[list[GoldEdit]]
+) -> list[AnnotatorMatch] | None:
     """The hypothesis's match with each annotator's edits in `golds`, or None if it is past the limits."""
     if hypothesis == source:
         return _matches_of_unchanged(golds)
@@ -78,7 +80,9 @@ def sentence_matches(source: list[str], hypothesis: list[str], golds: list[list[
     return [match(lattice, arcs, gold) for arcs, gold in zip(paths, golds, strict=True)]
 
 
-def _sentence_score(annotator: int, gold: list[GoldEdit], found: Match, hypothesis: list[str]) -> SentenceScore:
+def _sentence_score(
+    annotator: int, gold: list[GoldEdit], found: AnnotatorMatch, hypothesis: list[str]
+) -> SentenceScore:
     right, false, missed = [], [], []
     for index, edit in enumerate(gold):
         annotation = Annotation(edit.start, edit.end, edit.type, "||".join(edit.corrections), annotator)
