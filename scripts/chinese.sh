@@ -38,25 +38,32 @@ hold_out yaclc "$yaclc_held_out"
 # shellcheck disable=SC2016 # the program is awk's
 step corpora/test-references awk -F '\t' '{ for (i = 3; i <= NF; i++) print $i }' "${given[test]}"
 
-# The base model: one pass over all real data, then more on what is closest to the test set.
+# add_synthetic_pairs: writes the learners' kinds of error into the references of `others`, changed or not.
+add_synthetic_pairs() {
+  clean others-whole "${given[others]}" --clean sentences
+  without_leakage others-kept "$(corpus others-whole)"
+  step corpora/references multiref convert "$(training others-kept)" --to aligned -o "$out/corpora/references/text"
+  step corpora/clean head -n "$synthetic_pairs" "$out/corpora/references/text.ref0"
+  step corpora/synthetic multiref noise --rules "$(part clean)" --like "$(part learners-rest)" "${noise_options[@]}" \
+    -o "$(corpus synthetic)"
+  everything+=("$(corpus synthetic)")
+}
+
+# The base model: one pass over all data, then one over what is closest to the test set.
 everything=("$(part learners-rest)")
 if [[ -n ${given[others]:-} ]]; then
   clean others "${given[others]}" --clean sentences --changed-only
   everything+=("$(corpus others)")
+  if ((synthetic_pairs > 0)); then
+    add_synthetic_pairs
+  fi
 fi
 without_leakage first "${everything[@]}"
 prepare first "$(training first)" "$(part learners-held)" "${tokenizer[@]}"
 train first first "${first_options[@]}"
 start_from "$out/first/checkpoint_last.pt"
 
-closest=("$(part learners-rest)" "$root/examples/chinese/train.txt")
-if ((synthetic_pairs)); then
-  step corpora/references multiref convert "$(training first)" --to aligned -o "$out/corpora/references/text"
-  step corpora/clean head -n "$synthetic_pairs" "$out/corpora/references/text.ref0"
-  step corpora/synthetic multiref noise --rules "$(part clean)" --like "$(part learners-rest)" -o "$(corpus synthetic)"
-  closest+=("$(corpus synthetic)")
-fi
-without_leakage second "${closest[@]}"
+without_leakage second "$(part learners-rest)" "$root/examples/chinese/train.txt"
 prepare second "$(training second)" "$(part learners-held)" "${tokenizer[@]}"
 train base second "${base_options[@]}"
 start_from "$out/base/checkpoint_best.pt"
