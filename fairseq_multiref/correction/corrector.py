@@ -81,7 +81,9 @@ class Corrector:
             consensus_threshold=consensus_threshold,
             edit_bias=edit_bias,
         )
-        return cls(load_decoder(checkpoint, options, device=device))
+        decoder = load_decoder(checkpoint, options, device=device)
+        decoder.release_originals()
+        return cls(decoder)
 
     def correct(self, texts: Iterable[str], *, min_confidence: float | None = None, **options: Any) -> list[Correction]:
         """One correction for each text. A text may be a sentence or a whole document.

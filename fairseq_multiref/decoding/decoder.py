@@ -79,8 +79,12 @@ class Decoder:
         other = copy(self)
         other._set_options(replace(self._given_options, **changes))
         if searcher_options(other.options) != self._searcher.options:
-            other._searcher = Searcher(self.models, self.vocabulary, other.options)
+            other._searcher = Searcher(self.models, self.vocabulary, other.options, earlier=self._searcher)
         return other
+
+    def release_originals(self) -> None:
+        """Keep only guided search's copy of the weights, to save memory. Nothing else can run the models afterwards."""
+        self._searcher.release_originals()
 
     # Facts about the model
 
@@ -128,7 +132,7 @@ class Decoder:
         if self.level:
             batch = batch.at_levels([self.level], self.vocabulary)
         self._apply_edit_bias()
-        tokenized, ordinary = self._searcher.score(batch, precision="fp32")
+        tokenized, ordinary = self._searcher.score(batch)
         return sum(tokenized.token_scores) > sum(ordinary.token_scores)
 
     # Batches of ids

@@ -1,15 +1,16 @@
 """Decoding a batch with fixed spans, around any generator."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
 from ..errors import InputError
+from ..network.tree.selecting import NextTokens
 from ..network.tree.stepper import Extension, PlainStepper, Stepper
 from ..network.vocabulary import Vocabulary
 from .beam import forget_beam
@@ -23,9 +24,17 @@ from .generator import (
     fairseq_hypothesis,
     length_limit,
     output_score,
-    top_choices,
+    selector,
 )
 from .options import DecodingOptions
+
+
+def _token_scores(found: NextTokens, needed: list[tuple[int, int]]) -> list[TokenScores]:
+    """At each node, the log-probabilities of the best tokens, and of the two that the search has `needed`."""
+    tokens, scores = np.hstack([found.tokens, needed]), np.hstack([found.scores, found.wanted_scores])
+    if np.isnan(scores).any():
+        raise InputError(DAMAGED_MODEL)
+    return [dict(zip(*node, strict=True)) for node in zip(tokens.tolist(), scores.tolist(), strict=True)]
 
 
 class FixedSpanGenerator:
@@ -76,14 +85,16 @@ class FixedSpanGenerator:
     def _search(self, sources: Tensor, constraints: list[Constraint]) -> list[FixedSearch]:
         searches = [self._start(constraint) for constraint in constraints]
         generator, temperature = self.generator, self.options.temperature
+        select = selector(searches[0].width, self.vocabulary, self.options, sources.device)
         if isinstance(generator, GuidedGenerator):
             with torch.autocast(sources.device.type, enabled=False):
-                self._run(Stepper(self.models, generator.linear, sources, temperature), searches)
+                stepper = Stepper(self.models, generator.linear, sources.cpu().numpy(), select, temperature)
+                self._run(stepper, searches)
             return searches
         for model in self.models:
             forget_beam(model)
         try:
-            self._run(PlainStepper(self.models, sources, self.vocabulary.source.pad(), temperature), searches)
+            self._run(PlainStepper(self.models, sources, self.vocabulary.source.pad(), select, temperature), searches)
         finally:
             generator.model.set_decoder_beam_size(generator.beam_size)
         return searches
@@ -94,7 +105,7 @@ class FixedSpanGenerator:
             raise InputError(f"a source of {size} tokens has fixed text, but is too long for the model to copy")
         limit = length_limit(options, size, self.models)
         eos, nbest = self.vocabulary.target.eos(), min(options.nbest, options.beam)
-        return FixedSearch(constraint, eos, limit, options.beam, nbest, options.max_regret)
+        return FixedSearch(constraint, eos, limit, options.beam, nbest, options.plain_bound)
 
     def _run(self, stepper: Stepper | PlainStepper, searches: list[FixedSearch]) -> None:
         """Run the searches to their ends. One pass of the model serves all of them."""
@@ -109,26 +120,10 @@ class FixedSpanGenerator:
                 extensions.append(Extension(owner, nodes, [step.token for step in steps]))
                 needed += map(searches[owner].needed_tokens, steps)
             first_node, start = stepper.size, 0
-            scores = self._token_scores(stepper.extend(extensions), needed, searches[0].width)
+            scores = _token_scores(stepper.extend(extensions, np.array(needed)), needed)
             for owner, steps in proposals:
                 searches[owner].absorb(steps, first_node + start, scores[start : start + len(steps)])
                 start += len(steps)
-
-    def _token_scores(self, blocks: Iterator[Tensor], needed: list[tuple[int, int]], width: int) -> list[TokenScores]:
-        """At each node, the log-probabilities of the `width` best tokens, and of the two that the search needs."""
-        results: list[TokenScores] = []
-        for lprobs in blocks:
-            if lprobs.isnan().any():
-                raise InputError(DAMAGED_MODEL)
-            needed_here = torch.tensor(needed[len(results) : len(results) + len(lprobs)], device=lprobs.device)
-            lprobs[:, self.vocabulary.target.unk()] -= self.options.unkpen
-            needed_scores = lprobs.gather(1, needed_here)
-            lprobs[:, self.vocabulary.never_written] = -math.inf
-            best_scores, best = top_choices(lprobs, width)
-            tokens, scores = torch.cat([best, needed_here], 1), torch.cat([best_scores, needed_scores], 1)
-            for node_tokens, node_scores in zip(tokens.tolist(), scores.tolist(), strict=True):
-                results.append(dict(zip(node_tokens, node_scores, strict=True)))
-        return results
 
     def _results(self, search: FixedSearch, text: FixedText | None) -> list[FairseqHypothesis]:
         """The best finished paths that keep the spans."""

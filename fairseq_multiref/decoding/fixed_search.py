@@ -19,8 +19,9 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from .fixed_constraint import Constraint, Progress
-from .guided import LONGEST_DRAFT, SIDE_DRAFT
+from .guided import LONGEST_DRAFT
 
+SIDE_DRAFT = 4  # tokens, for the alternatives
 NEAR_WORDS = 5  # how far a span's influence on other edits is taken to reach
 ADJACENT_WORDS = 1.5  # about the word after the span, since words are counted by their mean number of tokens
 EDIT_PENALTY = 2.5  # in nats

@@ -1,7 +1,9 @@
 """Guided search for a batch, with the interface of fairseq's generators. `guided.py` has the search itself."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from statistics import fmean
 from typing import Any, TypedDict
 
 import numpy as np
@@ -11,14 +13,15 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..network.tree.kernels import Frozen
+from ..network.tree.selecting import NextTokens, Selector
 from ..network.tree.stepper import Extension, Stepper
 from ..network.vocabulary import Vocabulary
 from .guided import Choices, Proposal, Search, SearchPath
 from .options import DecodingOptions
+from .reach import Reach
 
 DAMAGED_MODEL = "the model's scores are not finite numbers; its weights are damaged or have overflowed"
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
-_BLOCK = 128  # of the vocabulary, in `top_choices`
 
 
 class FairseqHypothesis(TypedDict):
@@ -53,52 +56,51 @@ def output_score(options: DecodingOptions, total: float, length: int) -> float:
     return total if options.unnormalized else total / length**options.lenpen
 
 
-def top_choices(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`scores.topk(k)` for scores [nodes, vocabulary].
+def selector(count: int, vocabulary: Vocabulary, options: DecodingOptions, device: torch.device) -> Selector:
+    """What picks the `count` best tokens at each node, of those that may be written."""
+    return Selector(count, vocabulary.never_written, vocabulary.target.unk(), options.unkpen, device)
 
-    That is slow over a large vocabulary. The k best tokens must be in the k blocks with the largest maxima, or in the
-    incomplete block at the end, so this looks only there.
-    """
-    rows, size = scores.shape
-    if size < 4 * k * _BLOCK:
-        return scores.topk(min(k, size))
-    best_blocks = scores.unfold(1, _BLOCK, _BLOCK).amax(2).topk(k).indices
-    in_blocks = (best_blocks[:, :, None] * _BLOCK + torch.arange(_BLOCK, device=scores.device)).flatten(1)
-    at_end = torch.arange(size - size % _BLOCK, size, device=scores.device).expand(rows, -1)
-    columns = torch.cat([in_blocks, at_end], 1)
-    best_scores, indices = scores.gather(1, columns).topk(k)
-    return best_scores, columns.gather(1, indices)
+
+def _reach(options: DecodingOptions) -> Reach:
+    """Which branches the search opens. Only the user's own --max-regret turns the hopeful ones off."""
+    if options.beam == 1:
+        return Reach(bound=0.0, hopeful=False)
+    if options.max_regret is not None:
+        return Reach(options.max_regret, hopeful=False)
+    needs_losers = options.nbest > 1 or options.rejoined
+    return Reach(options.plain_bound if needs_losers else 0.0, hopeful=True)
 
 
 class GuidedGenerator:
     """Guided search with one model or an ensemble. With a beam of 1 it is greedy search.
 
-    It copies the weights, in the precision `dtype`, so make a new generator after they change. With
-    `options.rejoined`, a source's outputs end with the paths that were dropped on rejoining a better one.
+    `linear` copies the weights, so make a new one after they change. With `options.rejoined`, a source's outputs end
+    with the paths that were dropped on rejoining a better one.
     """
 
     def __init__(
         self,
         models: Sequence[FairseqEncoderDecoderModel],
         vocabulary: Vocabulary,
-        dtype: torch.dtype,
+        linear: Frozen,
         options: DecodingOptions,
     ) -> None:
         self.models = models
         self.options = options
-        self.linear = Frozen(dtype)
+        self.linear = linear
         target = vocabulary.target
-        self.pad, self.eos, self.unk = target.pad(), target.eos(), target.unk()
-        self._never_written = vocabulary.never_written
+        self.pad, self.eos = target.pad(), target.eos()
+        device = next(models[0].parameters()).device
+        self._select = selector(options.beam + 1, vocabulary, options, device)  # the end token may have to go
         self._level_ids = vocabulary.level_ids
+        self._reach = _reach(options)
         self._source_to_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
-        self._bound = options.max_regret if options.beam > 1 else 0.0
         for model in models:
             model.eval()
         # A first pass converts the weights, so that the user's first sentence doesn't wait for that.
         with torch.no_grad():
-            start = torch.tensor([[self.eos]], device=next(models[0].parameters()).device)
-            next(Stepper(models, self.linear, start).extend([Extension(0, [], [self.eos])]))
+            start = np.array([[self.eos]])
+            Stepper(models, self.linear, start, self._select).extend([Extension(0, [], [self.eos])], start)
 
     @torch.no_grad()
     def generate(
@@ -111,15 +113,31 @@ class GuidedGenerator:
             sample: a batch of fairseq's, of which only `sample["net_input"]["src_tokens"]` [S, L] is read.
             prefix_tokens: [S, P], the tokens that each output must begin with, padded on the right.
         """
-        sources = sample["net_input"]["src_tokens"]
-        prefixes = sources[:, :0] if prefix_tokens is None else prefix_tokens
-        rows_at_once = max(1, _CPU_TOKENS // sources.shape[1]) if sources.is_cpu else len(sources)
+        tokens = sample["net_input"]["src_tokens"]
+        sources = tokens.cpu().numpy()
+        prefixes = sources[:, :0] if prefix_tokens is None else prefix_tokens.cpu().numpy()
+        rows_at_once = max(1, _CPU_TOKENS // sources.shape[1]) if tokens.is_cpu else len(sources)
         parts = math.ceil(len(sources) / rows_at_once)
         results = []
-        with torch.autocast(sources.device.type, enabled=False):
-            for part in zip(sources.tensor_split(parts), prefixes.tensor_split(parts), strict=True):
+        with torch.autocast(tokens.device.type, enabled=False):
+            for part in zip(np.array_split(sources, parts), np.array_split(prefixes, parts), strict=True):
                 results += [self._results(search) for search in self._search(*part)]
         return results
+
+    @torch.no_grad()
+    def score(self, sources: Tensor, references: Tensor) -> list[FairseqHypothesis]:
+        """The `references` [S, T] of the `sources` [S, L] as outputs, scored in one pass as by fairseq's scorer."""
+        outputs = [row[row != self.pad].tolist() for row in references.cpu().numpy()]
+        extensions = [Extension(owner, [], [self.eos, *output[:-1]]) for owner, output in enumerate(outputs)]
+        select = Selector(1, [self.pad], unk=self.pad, unkpen=0, device=sources.device)
+        stepper = Stepper(self.models, self.linear, sources.cpu().numpy(), select)
+        found = stepper.extend(extensions, np.concatenate(outputs)[:, None])
+        remaining = iter(found.wanted_scores[:, 0].tolist())
+        all_scores = [list(islice(remaining, len(output))) for output in outputs]
+        return [
+            fairseq_hypothesis(output, fmean(scores), scores)
+            for output, scores in zip(outputs, all_scores, strict=True)
+        ]
 
     def _start(self, source: np.ndarray) -> Search:
         options = self.options
@@ -130,26 +148,26 @@ class GuidedGenerator:
             limit=length_limit(options, len(tokens), self.models),
             beam=options.beam,
             nbest=min(options.nbest, options.beam),
-            bound=self._bound,
+            reach=self._reach,
             by_mean=options.lenpen == 1 and not options.unnormalized,
             min_len=options.min_len,
         )
 
-    def _search(self, sources: Tensor, prefixes: Tensor) -> list[Search]:
+    def _search(self, sources: np.ndarray, prefixes: np.ndarray) -> list[Search]:
         """Run a search for each source to its end. One pass of the model serves all of them."""
-        stepper = Stepper(self.models, self.linear, sources, self.options.temperature)
-        searches = [self._start(source) for source in sources.cpu().numpy()]
+        stepper = Stepper(self.models, self.linear, sources, self._select, self.options.temperature)
+        searches = [self._start(source) for source in sources]
         # One more column of padding stands for all positions after the prefix.
-        padded_prefixes = np.pad(prefixes.cpu().numpy(), [(0, 0), (0, 1)], constant_values=self.pad)
+        padded_prefixes = np.pad(prefixes, [(0, 0), (0, 1)], constant_values=self.pad)
         while True:
             proposals = [(owner, proposal) for owner, search in enumerate(searches) for proposal in search.propose()]
             if not proposals:
                 return searches
             extensions = [Extension(owner, path.nodes, [path.tokens[-1], *draft]) for owner, (path, draft) in proposals]
             required, too_short = self._restrictions(proposals, padded_prefixes)
-            margins = self._margins(restricted=too_short | (required != self.pad)).to(sources.device)
+            margins = self._margins(restricted=too_short | (required != self.pad))
             first_node = stepper.size
-            choices = self._choose(stepper.extend(extensions, margins), required, too_short)
+            choices = self._choose(stepper.extend(extensions, required[:, None], margins), required, too_short, margins)
             start = 0
             for owner, proposal in proposals:
                 end = start + 1 + len(proposal.draft)
@@ -170,32 +188,27 @@ class GuidedGenerator:
         from_prefix = prefixes[owners, lengths.clip(max=prefixes.shape[1] - 1)]
         return np.where(lengths >= limits, self.eos, from_prefix), lengths < self.options.min_len
 
-    def _margins(self, restricted: np.ndarray) -> Tensor:
+    def _margins(self, restricted: np.ndarray) -> np.ndarray:
         """For each node, how far below the model's best token a token can be, and still be followed."""
-        margin = math.inf if self.options.nbest > 1 or self.options.unkpen else self._bound
-        return torch.from_numpy(np.where(restricted, np.inf, margin))
+        margin = math.inf if self.options.nbest > 1 or self.options.unkpen else self._reach.most_regret
+        return np.where(restricted, np.inf, margin)
 
-    def _choose(self, blocks: Iterator[Tensor], required: np.ndarray, too_short: np.ndarray) -> list[Choices]:
-        """The best tokens at each node, under fairseq's rules. The last two arguments are from `_restrictions`."""
-        choices: list[Choices] = []
-        for lprobs in blocks:
-            block = slice(len(choices), len(choices) + len(lprobs))
-            forced_rows = np.flatnonzero(required[block] != self.pad)
-            forced_tokens = required[block][forced_rows]
-            forced_scores = lprobs[forced_rows, forced_tokens]
-
-            lprobs[:, self._never_written] = -math.inf
-            lprobs[np.flatnonzero(too_short[block]), self.eos] = -math.inf
-            lprobs[:, self.unk] -= self.options.unkpen
-            lprobs[forced_rows] = -math.inf
-            lprobs[forced_rows, forced_tokens] = forced_scores
-
-            scores, tokens = top_choices(lprobs, self.options.beam)
-            choices += map(Choices, scores.tolist(), tokens.tolist())
+    def _choose(
+        self, found: NextTokens, required: np.ndarray, too_short: np.ndarray, margins: np.ndarray
+    ) -> list[Choices]:
+        """At each node, the best tokens within its margin, under fairseq's rules. Most nodes have only one."""
+        allowed = ~(too_short[:, None] & (found.tokens == self.eos))
+        is_beyond = found.scores < found.scores[:, :1] - margins[:, None]
+        kept = allowed & ~is_beyond & (allowed.cumsum(1) <= self.options.beam)
+        scores, tokens = found.scores[kept].tolist(), found.tokens[kept].tolist()
+        bounds = pairwise([0, *kept.sum(1).cumsum().tolist()])
+        choices = [Choices(scores[start:end], tokens[start:end]) for start, end in bounds]
+        for node in np.flatnonzero(required != self.pad):
+            choices[node] = Choices(found.wanted_scores[node].tolist(), [int(required[node])])
         return choices
 
     def _score(self, path: SearchPath) -> float:
-        return output_score(self.options, sum(path.scores), len(path.scores))
+        return output_score(self.options, path.total, len(path.scores))
 
     def _results(self, search: Search) -> list[FairseqHypothesis]:
         if not search.finished:

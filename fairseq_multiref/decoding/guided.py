@@ -4,8 +4,8 @@ A correction mostly copies its source. So each pass of the model extends a path 
 tokens, and gives the best tokens after each of them. The path follows the draft for as long as the model agrees.
 
 A path's *regret* is the sum of its tokens' shortfalls from the best log-probability at their positions. The greedy
-output has none. Wherever another token keeps the regret within a *bound*, the search notes a *branch*, which it opens
-in a later pass. With the source "He go home .", and a bound of 1.2:
+output has none. Wherever the model offers another token, the search notes a *branch*. It opens that in a later pass if
+it is within *reach*: `reach.py` says which are. With the source "He go home .", and 1.2 nats of regret within reach:
 
     pass 1   the draft is "He go home ."   After "He", the model gives "goes" -0.5, "went" -1.2 and "go" -3.0.
              So the path ends there, and leaves two branches: "He goes" with no regret, and "He went" with 0.7.
@@ -25,9 +25,10 @@ from itertools import count
 from typing import NamedTuple
 
 from .drafts import Drafter, find_loop
+from .reach import GreedyOutput, Reach
 
-LONGEST_DRAFT = 12
-SIDE_DRAFT = 4  # for paths with regret, most of which are soon beaten
+LONGEST_DRAFT = 11  # with the token before it, a draft fills a whole number of attention's columns
+SIDE_DRAFT = 3  # for paths with regret, most of which are soon beaten
 REJOINED_TOKENS = 3  # two paths have rejoined if this many last tokens are equal, at the same position in the source
 BEATEN_MARGIN = 0.2  # in nats: how far behind a rejoined path must be to be dropped
 RUNAWAY_TOKENS = 8  # a loop has run away once the output is this much longer than the source
@@ -49,6 +50,7 @@ class SearchPath:
 
     tokens: list[int]  # beginning with the decoder's start token
     scores: list[float]  # the log-probability of each token but the first
+    total: float  # their sum
     nodes: list[int]  # in the stepper's tree, of the tokens that the model has been run on
     regret: float
     position: int  # where in the drafter's guide the last token is expected to be
@@ -71,12 +73,14 @@ class _Branch(NamedTuple):
     length: int
     token: int
     score: float
+    total: float
 
     def build(self) -> SearchPath:
         trunk, length = self.trunk, self.length
         return SearchPath(
             tokens=[*trunk.tokens[:length], self.token],
             scores=[*trunk.scores[: length - 1], self.score],
+            total=self.total,
             nodes=trunk.nodes[:length],
             regret=self.regret,
             position=trunk.position + length + 1 - len(trunk.tokens),
@@ -107,7 +111,7 @@ class Search:
         limit: int,
         beam: int,
         nbest: int,
-        bound: float,
+        reach: Reach,
         by_mean: bool,
         min_len: int = 1,
     ) -> None:
@@ -117,8 +121,8 @@ class Search:
             eos: the end token, which is also the decoder's start token.
             limit: the most tokens before the end token.
             beam: the most paths that are open at once.
-            nbest: how many outputs are wanted. The bound is raised until there are that many.
-            bound: the most regret that a path may have.
+            nbest: how many outputs are wanted. The reach is widened until there are that many.
+            reach: which branches to open.
             by_mean: whether outputs will be ranked by their tokens' mean score, which the dropping of rejoined paths
                 assumes.
             min_len: the fewest tokens before the end token.
@@ -127,13 +131,14 @@ class Search:
         self.eos = eos
         self.beam = beam
         self.nbest = nbest
-        self.bound = bound
+        self.reach = reach
         self.drops_rejoined = by_mean and nbest == 1 and beam > 1
         self.finished: list[SearchPath] = []
 
-        self._open = [SearchPath([eos], [], [], regret=0.0, position=0, limit=limit)]
+        self._open = [SearchPath([eos], [], 0.0, [], regret=0.0, position=0, limit=limit)]
         self._branches: list[_Branch] = []  # a heap, least regret first
         self._order = count()
+        self._greedy = GreedyOutput()
         self._beaten: list[SearchPath] = []
         self._runaways: list[SearchPath] = []
         self._runaway_length = max(len(guide) + RUNAWAY_TOKENS, min_len)
@@ -151,25 +156,38 @@ class Search:
         self._nodes_left -= sum(1 + len(draft) for _, draft in proposals)
         return proposals
 
+    def _is_within_reach(self, regret: float, length: int, total: float) -> bool:
+        """Whether to follow a path with this `regret`, and `length` tokens of this `total` log-probability."""
+        if regret <= self.reach.bound:
+            return True
+        return regret <= self.reach.most_regret and self._greedy.is_hopeful(length, total)
+
     def _open_branches(self) -> None:
-        """Open the branches of least regret. Past the bound, go on only while the n-best list is short."""
+        """Open the branches within reach, least regret first. Go beyond it only while the n-best list is short."""
         is_over_budget = self._nodes_left <= 0
         width = self.nbest if is_over_budget else self.beam
+        waiting = []
         while self._branches and len(self._open) < width:
-            if self._branches[0].regret > self.bound:
+            branch = heapq.heappop(self._branches)
+            if not self._is_within_reach(branch.regret, branch.length, branch.total):
                 if self._open or len(self.finished) + len(self._runaways) >= self.nbest:
-                    break
-                self.bound = self._branches[0].regret
-            path = heapq.heappop(self._branches).build()
+                    waiting.append(branch)
+                    if branch.regret > self.reach.most_regret:
+                        break
+                    continue
+                self.reach = self.reach._replace(bound=branch.regret)
+            path = branch.build()
             if path.tokens[-1] == self.eos:
                 self.finished.append(path)
             elif self._has_run_away(path):
                 self._runaways.append(path)
             else:
                 self._open.append(path)
-        # As in beam search, what didn't fit is dropped, and enough finished paths end the search.
-        if len(self._open) == width:
+        for branch in waiting:
+            heapq.heappush(self._branches, branch)
+        if is_over_budget and len(self._open) == width:
             self._branches.clear()
+        # As in beam search, enough finished paths end the search.
         if len(self.finished) >= width:
             worst = sorted(map(_regret, self.finished))[width - 1]
             self._open = [path for path in self._open if path.regret < worst]
@@ -210,21 +228,25 @@ class Search:
                 return
 
     def _extend(self, path: SearchPath, choices: Choices, drafted: int | None) -> bool:
-        """Note the branches at the end of `path`. Add the `drafted` token if it is within the bound, and say so."""
-        # An n-best list may need the bound raised, so then no branch is too poor to be noted.
-        most_regret = self.bound if self.nbest == 1 else math.inf
+        """Note the branches at the end of `path`. Add the `drafted` token if it is within reach, and say so."""
+        length, best_score = len(path.tokens), choices.scores[0]
+        if path.regret == 0 and length > len(self._greedy):
+            self._greedy.add(best_score)
+        # An n-best list may need the reach widened, so then no branch is too poor to be noted.
+        most_regret = self.reach.most_regret if self.nbest == 1 else math.inf
         accepted = None
         for score, token in zip(choices.scores, choices.tokens, strict=True):
-            regret = path.regret + (choices.scores[0] - score)
+            regret, total = path.regret + (best_score - score), path.total + score
             if math.isnan(regret) or regret > most_regret or score == -math.inf:
                 break
-            if token == drafted and regret <= self.bound:
+            if token == drafted and self._is_within_reach(regret, length, total):
                 accepted = token, score, regret
             else:
-                heapq.heappush(self._branches, _Branch(regret, next(self._order), path, len(path.tokens), token, score))
+                heapq.heappush(self._branches, _Branch(regret, next(self._order), path, length, token, score, total))
         if accepted is None:
             return False
         token, score, path.regret = accepted
+        path.total += score
         path.tokens.append(token)
         path.scores.append(score)
         path.position += 1
@@ -233,7 +255,7 @@ class Search:
     def _is_beaten(self, path: SearchPath) -> bool:
         """Whether a clearly better path has been at the same position with the same last tokens."""
         key = path.position, *path.tokens[-REJOINED_TOKENS:]
-        total, length = sum(path.scores), len(path.scores)
+        total, length = path.total, len(path.scores)
         leader_total, leader_length = self._leaders.get(key, (-math.inf, length))
         # Outputs are ranked by mean score, so the totals are compared at the leader's length.
         lead = total / length * leader_length - leader_total
@@ -252,4 +274,5 @@ class Search:
             ]
             if ends:
                 _, end = min((abs(end - len(path.tokens)), end) for end in ends)
-                yield replace(path, tokens=path.tokens + best.tokens[end:], scores=path.scores + best.scores[end - 1 :])
+                scores = path.scores + best.scores[end - 1 :]
+                yield replace(path, tokens=path.tokens + best.tokens[end:], scores=scores, total=sum(scores))

@@ -90,8 +90,11 @@ class LineJoiner:
 
     def _part_output(self, line: str, part: Part, hypothesis: Hypothesis) -> _PartOutput:
         tokenizer, source = self.tokenizer, line[part.start : part.end]
+        source_pieces = tokenizer.encode(source)
+        if hypothesis.pieces == source_pieces:
+            return _PartOutput([], derailed=False)
         if self.falls_back:
-            seen = tokenizer.decode(tokenizer.encode(source))
+            seen = tokenizer.decode(source_pieces)
             if seen and has_derailed(seen, tokenizer.decode(hypothesis.pieces)):
                 return _PartOutput([], derailed=True)
         edits = [edit.moved(part.start) for edit in find_edits(source, hypothesis.pieces, tokenizer)]

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ..errors import InputError
 from ..network.tuned import TunedSettings
 
-MAX_REGRET = 1.2  # in nats
+_PLAIN_BOUND = 1.2  # in nats
 MAX_LEN_A, MAX_LEN_B = 2.0, 20  # an output may have A times its source's tokens, plus B
 MAX_EDIT_BIAS = 5
 
@@ -61,7 +61,8 @@ class DecodingOptions:
         search: "guided" checks drafts copied from the source, "beam" is fairseq's beam search, and "auto" is guided
             search wherever the model and the other options allow it.
         precision: of the matrix products: "fp32", "bf16", "int8", or "auto" for bf16 where the processor has it.
-        max_regret: how far, in nats, guided search follows a hypothesis away from the greedy choices.
+        max_regret: how far, in nats, guided search follows a hypothesis away from the greedy choices. None lets it
+            decide at each branch, by how unsure the model is there.
         edit_level: how much a model with edit levels corrects, from 1.
         rerank: decode at all levels, and choose by "softmax", "lm" or "consensus". "none" turns a tuned choice off.
         rerank_lm: the KenLM file for `rerank="lm"`.
@@ -79,7 +80,7 @@ class DecodingOptions:
     nbest: int = 1
     search: str = "auto"
     precision: str = "fp32"
-    max_regret: float = MAX_REGRET
+    max_regret: float | None = None
 
     edit_level: int | None = None
     rerank: str | None = None
@@ -108,7 +109,7 @@ class DecodingOptions:
             value = getattr(self, name)
             if value not in choices and not (name == "rerank" and value is None):
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-        if min(self.beam, self.nbest, self.temperature) <= 0 or not self.max_regret >= 0:
+        if min(self.beam, self.nbest, self.temperature) <= 0 or not self.plain_bound >= 0:
             raise InputError("--beam, --nbest and --temperature must be above 0, and --max-regret at least 0")
         if self.noise_beta and (self.stock.flags or not 0 < self.noise_beta < math.inf):
             raise InputError("--noise-beta takes a number from 0 up, and plain beam search")
@@ -125,6 +126,11 @@ class DecodingOptions:
     def beam_search_flags(self) -> list[str]:
         """The options in use that guided search doesn't support, as the command line spells them."""
         return ["--noise-beta"] if self.noise_beta else self.stock.flags
+
+    @property
+    def plain_bound(self) -> float:
+        """The regret within which a search that needs alternatives opens every branch."""
+        return _PLAIN_BOUND if self.max_regret is None else self.max_regret
 
     @property
     def reranks(self) -> bool:

@@ -17,6 +17,7 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from ..errors import InputError
 from ..network.gpu import without_cudnn_attention
 from ..network.precision import autocast, product_dtype
+from ..network.tree.kernels import Frozen
 from ..network.tree.network import is_supported
 from ..network.vocabulary import Vocabulary
 from .batches import SourceBatch
@@ -67,18 +68,36 @@ def _stock_generator(
 
 
 class Searcher:
-    """Runs guided search or fairseq's generator over the `models`, whichever the `options` call for."""
+    """Runs guided search or fairseq's generator over the `models`, whichever the `options` call for.
 
-    def __init__(self, models: Models, vocabulary: Vocabulary, options: DecodingOptions) -> None:
+    It shares the converted weights of an `earlier` searcher over the same models, if they have the same precision.
+    """
+
+    def __init__(
+        self, models: Models, vocabulary: Vocabulary, options: DecodingOptions, earlier: "Searcher | None" = None
+    ) -> None:
         self.models, self.vocabulary, self.options = models, vocabulary, searcher_options(options)
         self.device = next(models[0].parameters()).device
+        is_guided = _uses_guided_search(models, options)
+        self._linear: Frozen = Frozen(product_dtype(options.precision, models[0]))
+        if earlier and earlier._linear.dtype == self._linear.dtype:
+            self._linear = earlier._linear
+        self._has_released: bool = earlier is not None and earlier._has_released
+        if earlier and self._has_released and not (is_guided and self._linear is earlier._linear):
+            raise InputError("this decoder holds its weights only for guided search in one precision; load another")
         with self._running():
-            if _uses_guided_search(models, options):
-                dtype = product_dtype(options.precision, models[0])
-                self.generator = GuidedGenerator(models, vocabulary, dtype, options)
+            if is_guided:
+                self.generator = GuidedGenerator(models, vocabulary, self._linear, options)
             else:
                 self.generator = _stock_generator(models, vocabulary, options)
         self._with_fixed_spans = FixedSpanGenerator(self.generator, models, vocabulary, options)
+
+    def release_originals(self) -> None:
+        """Free the models' own weights, if guided search has its copies of them."""
+        if isinstance(self.generator, GuidedGenerator):
+            self._has_released = True
+            for model in self.models:
+                self._linear.release_originals(model)
 
     @contextmanager
     def _running(self) -> Iterator[None]:
@@ -117,8 +136,12 @@ class Searcher:
             )
         return [[self._hypothesis(entry) for entry in entries] for entries in found]
 
-    def score(self, batch: SourceBatch, precision: str | None = None) -> list[Hypothesis]:
+    def score(self, batch: SourceBatch) -> list[Hypothesis]:
         """Each of the batch's references as a hypothesis, with the scores that the models give it."""
-        with self._running(), autocast(precision or self.options.precision, self.models[0]):
-            found = SequenceScorer(self.vocabulary.target).generate(self.models, batch.as_sample(self.vocabulary))
+        assert batch.references is not None
+        with self._running():
+            if isinstance(self.generator, GuidedGenerator):
+                return [self._hypothesis(entry) for entry in self.generator.score(batch.tokens, batch.references)]
+            with autocast(self.options.precision, self.models[0]):
+                found = SequenceScorer(self.vocabulary.target).generate(self.models, batch.as_sample(self.vocabulary))
         return [self._hypothesis(entry) for (entry,) in found]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fairseq.data import Dictionary
+from torch import Tensor
 
 from ..corpus.levels import Levels
 from ..errors import InputError
@@ -18,8 +19,16 @@ MANIFEST = "multiref.json"  # in a data-bin
 STATE_KEY = "multiref"  # in a checkpoint's `task_state`
 
 
+class _QuickDictionary(Dictionary):
+    """fairseq's dictionary. Its `string` would read a tensor one element at a time, which is slow."""
+
+    def string(self, tensor: Any, *args: Any, **kwargs: Any) -> str:
+        is_sentence = isinstance(tensor, Tensor) and tensor.dim() == 1
+        return super().string(tensor.tolist() if is_sentence else tensor, *args, **kwargs)
+
+
 def _dictionary(symbols: list[str]) -> Dictionary:
-    dictionary = Dictionary()
+    dictionary = _QuickDictionary()
     for symbol in symbols[len(SPECIALS) :]:
         dictionary.add_symbol(symbol, overwrite=True)
     return dictionary
@@ -80,8 +89,8 @@ class Vocabulary:
         """Read the dictionaries of the two languages in `folder`, and its tokenizer if it has one."""
         path = Path(folder, MANIFEST)
         try:
-            source = Dictionary.load(f"{folder}/dict.{source_lang}.txt")
-            target = Dictionary.load(f"{folder}/dict.{target_lang}.txt")
+            source = _QuickDictionary.load(f"{folder}/dict.{source_lang}.txt")
+            target = _QuickDictionary.load(f"{folder}/dict.{target_lang}.txt")
             if not path.exists():
                 return cls(source, target)
             vocabulary = cls._with_manifest(source, target, json.loads(path.read_bytes()), path)

@@ -10,7 +10,7 @@ from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
 from ..combining.consensus import THRESHOLD
-from ..decoding.options import MAX_REGRET, DecodingOptions, StockOptions
+from ..decoding.options import DecodingOptions, StockOptions
 from ..errors import InputError
 
 # The translation task's options that grouped references don't support.
@@ -89,9 +89,12 @@ class MultirefTaskConfig(TranslationConfig):
         default=SearchKind.beam,  # type: ignore[assignment]
         metadata={"help": "guided checks drafts copied from the source, with at most --beam hypotheses open"},
     )
-    max_regret: float = field(
-        default=MAX_REGRET,
-        metadata={"help": "guided search follows hypotheses this far, in nats, from the greedy choices"},
+    max_regret: Optional[float] = field(
+        default=None,
+        metadata={
+            "help": "guided search opens every branch within this many nats of the greedy choices "
+            "(default: it decides at each branch, by how unsure the model is there)"
+        },
     )
     split_sentences: SplitSentences = field(
         default=SplitSentences.long,  # type: ignore[assignment]

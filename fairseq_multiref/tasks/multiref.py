@@ -1,5 +1,6 @@
 """The fairseq task. It answers fairseq's calls, and leaves the work to `training` and `decoding`."""
 
+import gc
 import itertools
 from argparse import Namespace
 from contextlib import nullcontext
@@ -257,6 +258,8 @@ class MultirefTask(TranslationTask):
         if self.cfg.candidates and not self.vocabulary.levels:
             raise InputError("--candidates needs a model with edit levels")
         decoder = Decoder(models, self.vocabulary, generation_options(self.cfg, args, kwargs), self.metadata)
+        if self.cfg.model_path:
+            gc.freeze()  # torch and fairseq leave a million objects, which every full collection would visit
         prints_text = bool(self.cfg.model_path) and self.vocabulary.tokenizer is not None
         return CommandGenerator(decoder, self._printer if prints_text else None)
 

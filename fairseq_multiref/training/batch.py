@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from torch import Tensor
 
+from .prefix_tree import PrefixTree
+
 # fairseq's form of a batch, which its trainer moves between devices and hands to a criterion.
 Sample = dict[str, Any]
 
@@ -20,8 +22,10 @@ class Batch:
         lengths: [R], each reference's number of tokens.
         owner: [R], the index of each reference's source.
         slot: [R], each reference's position among its source's references, from 0.
+        counts: [S], each source's number of references.
         closest: [S], the slot of the reference that is nearest to each source.
         num_tokens: The sum of `lengths`, which is known without waiting for a GPU.
+        tree: The same sources and references, as the tree decoder takes them.
     """
 
     net_input: dict[str, Tensor]
@@ -29,8 +33,10 @@ class Batch:
     lengths: Tensor
     owner: Tensor
     slot: Tensor
+    counts: Tensor
     closest: Tensor
     num_tokens: int
+    tree: PrefixTree
 
     @classmethod
     def from_sample(cls, sample: Sample) -> Self:
@@ -41,8 +47,10 @@ class Batch:
             lengths=sample["target_lengths"],
             owner=sample["owner"],
             slot=sample["slot"],
+            counts=sample["counts"],
             closest=sample["closest"],
             num_tokens=sample["ntokens"],
+            tree=sample["tree"],
         )
 
     @property
@@ -52,8 +60,3 @@ class Batch:
     @property
     def num_references(self) -> int:
         return len(self.owner)
-
-    @property
-    def counts(self) -> Tensor:
-        """[S], each source's number of references."""
-        return self.owner.bincount()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
+import torch
 from fairseq import utils
 from fairseq.logging import metrics
 from torch import Tensor
@@ -13,11 +14,11 @@ class LossLog(TypedDict):
     """One batch's figures. All are sums, so that fairseq can add them up over batches and processes."""
 
     loss: Tensor
-    sample_size: float
+    sample_size: Tensor | int
     avg_loss: Tensor
-    avg_size: float
+    avg_size: Tensor | int
     min_loss: Tensor
-    min_size: float
+    min_size: Tensor | int
     nll_loss: Tensor  # unsmoothed, of the references that have a weight
     nll_tokens: Tensor
     ntokens: int
@@ -28,9 +29,18 @@ class LossLog(TypedDict):
     stage: int  # times the number of sources
 
 
+def _add_up(logs: Sequence[Mapping[str, Tensor | float]]) -> dict[str, float]:
+    """Each figure's sum. Those that are on the device are read back together."""
+    sums = {key: sum(log[key] for log in logs) for key in logs[0]}
+    tensors = {key: value.double() for key, value in sums.items() if isinstance(value, Tensor)}
+    if tensors:
+        sums.update(zip(tensors, torch.stack(list(tensors.values())).tolist(), strict=True))
+    return {key: float(value) for key, value in sums.items()}
+
+
 def log_losses(logs: Sequence[Mapping[str, Tensor | float]]) -> None:
     """Adds up the `LossLog`s of an update or a validation step, and reports their means. Losses are in bits."""
-    totals = {key: float(sum(log[key] for log in logs)) for key in logs[0]}
+    totals = _add_up(logs)
 
     def log_ratio(name: str, numerator: str, denominator: str, unit: float = 1) -> None:
         if totals[denominator]:

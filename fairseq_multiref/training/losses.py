@@ -8,12 +8,11 @@ from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_l
 from fairseq.models import FairseqEncoderDecoderModel
 from torch import Tensor
 
-from ..network.tree.attention import Layout
-from ..network.tree.decoder import Nodes
+from ..network.tree.layers import Sources
 from ..network.tree.network import is_supported, tree_decoder
+from ..network.tree.nodes import upload_nodes
 from ..network.tree.trainable import Trainable
 from .batch import Batch
-from .prefix_tree import prefix_tree
 
 
 @dataclass(frozen=True)
@@ -74,30 +73,28 @@ def _tree_losses(model: FairseqEncoderDecoderModel, batch: Batch, smoothing: flo
     device_type = batch.target.device.type
     dtype = _product_dtype(model, device_type)
 
-    tree = prefix_tree(batch.net_input["prev_output_tokens"], batch.owner, dictionary.pad())
-    # Attention runs over the tree's paths, causally. A node's result is read from the first path that has it.
-    layout = Layout(tree.nodes, tree.nodes, None, tree.is_new.flatten().nonzero()[:, 0])
-    nodes = Nodes(tree.paths[:, 1:][tree.is_new], tree.is_new.nonzero()[:, 1], layout, tree.paths[:, 0])
-
-    node_of_position = tree.nodes[tree.path_of_row]  # [R, T]: the node that predicts each target token
-    is_token = batch.target != dictionary.pad()
-    node_of_token = node_of_position[is_token]
+    tree = batch.tree
+    sources = Sources(batch.net_input["src_tokens"], tree.sources, batch.net_input.get("src_dropped"))
+    nodes, (target_nodes, target_cells) = upload_nodes(
+        tree.nodes, batch.target.device, tree.target_nodes, tree.target_cells
+    )
     decoder_linear = Trainable(dtype)
     with torch.autocast(device_type, enabled=False):  # a Trainable does its own casts
-        predictions = tree_decoder(model, batch.net_input, Trainable(dtype)).extend(nodes, decoder_linear)
-        log_probs, vocabulary_sums = predictions.of_targets(
-            node_of_token, batch.target[is_token], with_totals=smoothing > 0
-        )
+        predictions = tree_decoder(model, sources, Trainable(dtype)).extend(nodes, decoder_linear)
+        log_probs, vocabulary_sums = predictions.of_targets(tree.target_nodes, tree.targets, with_totals=smoothing > 0)
 
     def sum_by_reference(values: Tensor) -> Tensor:
-        return values.new_zeros(batch.target.shape).masked_scatter(is_token, values).sum(1)
+        padded = values.new_zeros(batch.target.numel()).index_copy(0, target_cells, values)
+        return padded.view(batch.target.shape).sum(1)
 
     def limit_backward(references: Tensor) -> None:
-        if not references.all():
-            decoder_linear.needed = node_of_position[is_token & references[:, None]].unique()
+        """This waits for the device, since the number of nodes that remain decides the backward pass's shapes."""
+        is_kept = references[target_cells // batch.target.shape[1]]  # [E]
+        uses = torch.zeros_like(nodes.tokens).index_add(0, target_nodes, is_kept.long())
+        decoder_linear.needed = uses.nonzero()[:, 0]
 
     loss = nll = -sum_by_reference(log_probs)
     if vocabulary_sums is not None:
         share = smoothing / (len(dictionary) - 1)  # of each other token, as fairseq spreads it
-        loss = (1 - smoothing - share) * nll - share * sum_by_reference(vocabulary_sums[node_of_token])
+        loss = (1 - smoothing - share) * nll - share * sum_by_reference(vocabulary_sums[target_nodes])
     return ReferenceLosses(loss, nll, limit_backward)

@@ -25,7 +25,7 @@ class BatchLoss(NamedTuple):
     """`loss` is a sum over the batch. fairseq divides an update's gradient by the sum of its `sample_size`s."""
 
     loss: Tensor
-    sample_size: float
+    sample_size: Tensor | int
     log: LossLog
 
 
@@ -80,10 +80,10 @@ class Objective:
             return MINIMUM_STAGE
         return AVERAGE_STAGE
 
-    def _sample_size(self, weights: Tensor, batch: Batch) -> float:
+    def _sample_size(self, weights: Tensor, batch: Batch) -> Tensor | int:
         if self.divide_by_sources:
             return batch.num_sources
-        return (weights * batch.lengths).sum().item()
+        return (weights * batch.lengths).sum()
 
     def loss(self, model: torch.nn.Module, batch: Batch, updates: int, training: bool) -> BatchLoss:
         """The batch's loss, with the figures for the log.
@@ -101,14 +101,14 @@ class Objective:
             sums = reference_losses(bare_model, batch, self.smoothing, self.plain_path)
             losses = sums.loss / batch.lengths if self.mean_per_token else sums.loss
             smallest = is_smallest(losses.detach(), batch)
-            if training and stage == MINIMUM_STAGE and sums.limit_backward:
+            has_losers = batch.num_references > batch.num_sources
+            if training and stage == MINIMUM_STAGE and has_losers and sums.limit_backward:
                 sums.limit_backward(smallest)
             return losses, sums.nll.detach(), smallest
 
         losses, nll, smallest = _as_forward_pass(model, forward)
 
-        counts = batch.counts
-        avg_weights = 1 / counts[batch.owner]
+        avg_weights = 1 / batch.counts[batch.owner]
         min_weights = smallest.float()
         avg_size = self._sample_size(avg_weights, batch)
         min_size = self._sample_size(min_weights, batch)
@@ -119,7 +119,8 @@ class Objective:
         loss = (weights * losses).sum()
 
         trained_on = weights > 0
-        has_choice = counts > 1
+        has_choice = batch.counts > 1
+        is_closest = batch.slot == batch.closest[batch.owner]
         log = LossLog(
             loss=loss.detach(),
             sample_size=sample_size,
@@ -133,7 +134,7 @@ class Objective:
             nsentences=batch.num_sources,
             references=batch.num_references,
             choices=has_choice.sum(),
-            closest_chosen=((batch.slot[smallest] == batch.closest) & has_choice).sum(),
+            closest_chosen=(smallest & is_closest & has_choice[batch.owner]).sum(),
             stage=batch.num_sources * stage,
         )
         return BatchLoss(loss, sample_size, log)

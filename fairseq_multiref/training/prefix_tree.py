@@ -1,38 +1,62 @@
-"""The prefixes that a source's references share, as a tree."""
+"""The prefixes that a source's references share, as a tree. The collater builds it, so the device never waits."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
+
+from ..network.tree.nodes import NodePlan
 
 
-class PrefixTree(NamedTuple):
-    """R rows of T tokens, as P distinct paths. A node is a distinct prefix; nodes are numbered in order of appearance.
+@dataclass(frozen=True)
+class PrefixTree:
+    """S sources, and their R references of up to T tokens, E in all. fairseq leaves these arrays on the host.
 
     Attributes:
-        paths: [P, 1 + T], the distinct rows in sorted order, each with its owner in column 0.
-        path_of_row: [R], which path each row is.
-        nodes: [P, T], the node that ends at each token. Padding holds some valid node.
-        is_new: [P, T], true where a node appears for the first time.
+        sources: [S, L], padded.
+        nodes: a node for each distinct prefix of the decoder's inputs.
+        targets: [E], the references' tokens, one reference after the other.
+        target_nodes: [E], the node that predicts each.
+        target_cells: [E], where each stands among the padded references [R, T], flattened.
     """
 
-    paths: Tensor
-    path_of_row: Tensor
-    nodes: Tensor
-    is_new: Tensor
+    sources: np.ndarray
+    nodes: NodePlan
+    targets: np.ndarray
+    target_nodes: np.ndarray
+    target_cells: np.ndarray
 
 
-def prefix_tree(rows: Tensor, owners: Tensor, pad: int) -> PrefixTree:
-    """Numbers the distinct prefixes of `rows` [R, T]. Only rows with the same one of `owners` [R] share a prefix."""
-    paths, path_of_row = torch.cat([owners[:, None], rows], 1).unique(dim=0, return_inverse=True)
+def number_prefixes(rows: np.ndarray, owners: np.ndarray, pad: int) -> tuple[NodePlan, np.ndarray]:
+    """Numbers the distinct prefixes of `rows` [R, T]. Only rows with the same one of `owners` [R] share a prefix.
+
+    Returns them as nodes, and the node [R, T] that ends at each token. Padding gets some valid node.
+    """
+    distinct, path_of_row = np.unique(np.column_stack([owners, rows]), axis=0, return_inverse=True)
+    path_owners, paths = distinct[:, 0], distinct[:, 1:]
 
     # In sorted order, a path shares its longest prefix with the one before. It is new from their first difference on.
-    differs = paths != paths.roll(1, 0)
+    differs = distinct != np.roll(distinct, 1, axis=0)
     is_new = differs.cumsum(1)[:, 1:] > 0
     is_new[0] = True
-    is_new &= paths[:, 1:] != pad
+    is_new &= paths != pad
 
     # New nodes are counted from 1. Any other token takes the latest number above it in its column.
-    numbers = is_new.flatten().cumsum(0).view_as(is_new).masked_fill(~is_new, 0)
-    nodes = numbers.cummax(0).values - 1
-    return PrefixTree(paths, path_of_row, nodes.clamp(min=0), is_new)
+    numbers = np.where(is_new, is_new.cumsum().reshape(is_new.shape), 0)
+    nodes = (np.maximum.accumulate(numbers, axis=0) - 1).clip(min=0)
+    plan = NodePlan(
+        tokens=paths[is_new],
+        positions=is_new.nonzero()[1],
+        owners=path_owners,
+        queries=nodes,
+        keys=nodes,
+        cells=np.flatnonzero(is_new),
+    )
+    return plan, nodes[path_of_row.ravel()]
+
+
+def prefix_tree(sources: np.ndarray, references: np.ndarray, owners: np.ndarray, pad: int, eos: int) -> PrefixTree:
+    """The tree of a batch. `references` [R, T] are padded on the right, and `owners` [R] are their sources' numbers."""
+    is_token = references != pad
+    shifted = np.insert(references[:, :-1], 0, eos, axis=1)
+    nodes, node_of_cell = number_prefixes(np.where(is_token, shifted, pad), owners, pad)
+    return PrefixTree(sources, nodes, references[is_token], node_of_cell[is_token], np.flatnonzero(is_token))

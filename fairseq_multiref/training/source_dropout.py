@@ -16,8 +16,9 @@ def drop_source(sample: Sample, model: torch.nn.Module, vocabulary: Vocabulary, 
     """
     tokens = sample["net_input"]["src_tokens"]
     dictionary = vocabulary.source
-    never_hidden = tokens.new_tensor([dictionary.bos(), dictionary.pad(), dictionary.eos(), *vocabulary.level_ids])
-    hidden = (torch.rand(tokens.shape, device=tokens.device) < rate) & ~torch.isin(tokens, never_hidden)
+    is_marker = (tokens == dictionary.bos()) | (tokens == dictionary.pad()) | (tokens == dictionary.eos())
+    is_level = tokens >= vocabulary.level_ids.start  # the levels are the dictionary's last tokens
+    hidden = (torch.rand(tokens.shape, device=tokens.device) < rate) & ~is_marker & ~is_level
 
     net_input = dict(sample["net_input"])
     is_anchored = any(isinstance(module, AnchoredBert) for module in model.modules())  # it may be wrapped for DDP

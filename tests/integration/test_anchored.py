@@ -94,7 +94,7 @@ def test_skipping_the_head_changes_no_search(english, monkeypatch):
     setting = for_decoding(english, disturbance=0.04)
     prefix = setting[2]["target"].flip(0)[:, :2]
     skipping = [decode(*setting, "guided", start, beam=5) for start in (None, prefix)]
-    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, restricted: torch.full(restricted.shape, torch.inf))
+    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, restricted: None)
     for start, found in zip((None, prefix), skipping, strict=True):
         assert_same(found, decode(*setting, "guided", start, beam=5), nbest=5)
 
@@ -120,11 +120,10 @@ def test_it_learns_the_toy_task_and_guided_search_equals_beam_search(toy):
     task, model, criterion = build(toy, "--label-smoothing", 0, model="anchored")
     optimizer = torch.optim.Adam(model.parameters(), 2e-3)
     for step in range(80):
-        rows = batch(task, range(16 * step, 16 * step + 16))
-        rows["target"][rows["target"] == task.tgt_dict.index("z")] = task.tgt_dict.index("y")
-        rows["net_input"]["prev_output_tokens"][:, 1:] = rows["target"][:, :-1].masked_fill(
-            rows["target"][:, :-1] == 2, 1
-        )
+        examples = [task.dataset("train")[index] for index in range(16 * step, 16 * step + 16)]
+        for target in (target for example in examples for target in example.targets):
+            target[target == task.tgt_dict.index("z")] = task.tgt_dict.index("y")
+        rows = task.dataset("train").collater(examples)
         gradients(model, criterion(model, rows)[0])
         optimizer.step()
     task, _, sample = for_decoding(toy)

@@ -21,6 +21,7 @@ from fairseq_multiref.decoding.fixed_constraint import Constraint
 from fairseq_multiref.decoding.fixed_generator import FixedSpanGenerator
 from fairseq_multiref.decoding.generator import GuidedGenerator
 from fairseq_multiref.decoding.options import DecodingOptions
+from fairseq_multiref.network.tree.kernels import Frozen
 from fairseq_multiref.network.tree.network import is_supported
 from fairseq_multiref.network.tree.stepper import Stepper
 from fairseq_multiref.network.vocabulary import Vocabulary
@@ -51,7 +52,7 @@ def decode(models, vocabulary, sources, search="guided", **settings):
     """Each source is a text and its spans."""
     options = DecodingOptions(**settings)
     if search == "guided" and all(map(is_supported, models)):
-        generator = GuidedGenerator(models, vocabulary, torch.float32, options)
+        generator = GuidedGenerator(models, vocabulary, Frozen(torch.float32), options)
     else:
         generator = SequenceGenerator(models, vocabulary.target, beam_size=options.beam)
         adapt(generator, options.max_len_a, options.max_len_b, vocabulary.never_written)
@@ -147,7 +148,7 @@ def test_spans_that_the_free_output_keeps_cost_nothing(monkeypatch):
     models, vocabulary = random_models("anchored")
     monkeypatch.setattr(models[0].decoder.pointer, "edit_bias", -1e4)  # so that it copies
     passes, extend = [], Stepper.extend
-    monkeypatch.setattr(Stepper, "extend", lambda self, *rest: passes.append(1) or extend(self, *rest))
+    monkeypatch.setattr(Stepper, "extend", lambda *args, **named: passes.append(1) or extend(*args, **named))
     free = decode(models, vocabulary, [(text, []) for text, _ in SOURCES])
     free_passes = len(passes)
     torch.testing.assert_close(decode(models, vocabulary, SOURCES), free, atol=0, rtol=0)

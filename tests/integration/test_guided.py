@@ -7,6 +7,11 @@ from commands import fairseq, train
 from fairseq import checkpoint_utils
 from searching import assert_same, decode
 
+from fairseq_multiref.decoding import Decoder, DecodingOptions
+from fairseq_multiref.decoding.batches import SourceBatch
+from fairseq_multiref.decoding.searcher import Searcher
+from fairseq_multiref.errors import InputError
+from fairseq_multiref.network.tree import kernels
 from fairseq_multiref.network.tree.stepper import Stepper
 
 
@@ -90,6 +95,52 @@ def test_a_model_that_copies_nothing_costs_no_more_positions_than_beam_search(en
     )
     decode(task, models, sample, "guided", beam=5)
     assert sum(sizes) <= 1.1 * 5 * (2 * sample["net_input"]["src_lengths"] + 21).sum()
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int8"])
+def test_a_sentences_scores_dont_depend_on_its_batch(english, precision):
+    if not (torch.cpu._is_vnni_supported() and torch.cpu._is_avx512_bf16_supported()):
+        pytest.skip("needs a processor with VNNI and bf16 units")
+    task, models, sample = untrained(english, "bart")
+    options = {"precision": precision, "max_len_a": 0, "max_len_b": 8}
+    together = decode(task, models, sample, "guided", **options)
+    for source, (expected, *_) in zip(sample["net_input"]["src_tokens"], together, strict=True):
+        alone = {"net_input": {"src_tokens": source[source != 1][None]}}
+        ((found, *_),) = decode(task, models, alone, "guided", **options)
+        assert found.tokens == expected.tokens
+        assert found.token_scores == pytest.approx(expected.token_scores, abs=1e-5)
+
+
+@pytest.mark.parametrize("members", [1, 2])
+def test_references_get_the_scores_of_fairseqs_scorer(english, members):
+    task, models, sample = untrained(english, "bart", members)
+    batch = SourceBatch(sample["net_input"]["src_tokens"], references=sample["target"])
+    ours, stock = (
+        Searcher(models, task.vocabulary, DecodingOptions(search=search, temperature=0.5, unkpen=3)).score(batch)
+        for search in ("guided", "beam")
+    )
+    assert_same([ours], [stock], nbest=len(batch))
+
+
+@pytest.mark.parametrize("converts", [True, False])
+@pytest.mark.parametrize("name", ["bart", "anchored"])
+def test_a_decoder_works_as_before_without_the_original_weights(english, name, converts, monkeypatch):
+    if not converts:
+        monkeypatch.setattr(kernels, "_suits_onednn", lambda x: False)  # as on a GPU
+    task, (model,), sample = untrained(english, name)
+    decoder = Decoder([model], task.vocabulary, DecodingOptions(max_len_a=0, max_len_b=8))
+    batch = SourceBatch(sample["net_input"]["src_tokens"])
+
+    def outputs(decoder):
+        return [(result.best.tokens, result.best.token_scores) for result in decoder.decode_batch(batch)]
+
+    before = outputs(decoder), outputs(decoder.with_options(beam=1))
+    decoder.release_originals()
+    assert model.encoder.layers[0].fc1.weight.numel() == 0
+    assert (outputs(decoder), outputs(decoder.with_options(beam=1))) == before
+    for change in ({"search": "beam"}, {"precision": "bf16"}):
+        with pytest.raises(InputError, match="load another"):
+            decoder.with_options(**change)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])

@@ -1,29 +1,30 @@
 """The tree decoder's parts, against the plain way. test_criteria.py holds its losses and gradients."""
 
+import numpy as np
 import pytest
 import torch
 from building import batch, build, gradients
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_multiref.decoding.generator import top_choices
 from fairseq_multiref.network.tree import attention, trainable
 from fairseq_multiref.network.tree.dropout import dropout
 from fairseq_multiref.network.tree.kernels import Frozen
 from fairseq_multiref.network.tree.network import is_supported
-from fairseq_multiref.training.prefix_tree import prefix_tree
+from fairseq_multiref.network.tree.selecting import top_choices
+from fairseq_multiref.training.prefix_tree import number_prefixes
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.lists(st.integers(2, 4), min_size=1, max_size=5)), min_size=1))
 def test_each_distinct_prefix_is_one_node(rows):
-    padded = torch.tensor([tokens + [1] * (5 - len(tokens)) for _, tokens in rows])
-    _, row_of, nodes, first = prefix_tree(padded, torch.tensor([owner for owner, _ in rows]), pad=1)
+    padded = np.array([tokens + [1] * (5 - len(tokens)) for _, tokens in rows])
+    plan, nodes = number_prefixes(padded, np.array([owner for owner, _ in rows]), pad=1)
     pairs = {
         ((owner, *tokens[: at + 1]), int(nodes[row, at]))
-        for row, (owner, tokens) in zip(row_of, rows, strict=True)
+        for row, (owner, tokens) in enumerate(rows)
         for at in range(len(tokens))
     }
-    assert sorted(node for _, node in pairs) == list(range(len(dict(pairs)))) == nodes[first].tolist()
+    assert sorted(node for _, node in pairs) == list(range(len(dict(pairs)))) == plan.keys.ravel()[plan.cells].tolist()
 
 
 @pytest.mark.parametrize("flags", ["", "--no-token-positional-embeddings", "--share-all-embeddings --sentence-avg"])

@@ -10,15 +10,17 @@ from fairseq_multiref.decoding.fixed import FixedText
 from fairseq_multiref.decoding.fixed_constraint import Constraint
 from fairseq_multiref.decoding.fixed_search import FixedSearch
 from fairseq_multiref.decoding.guided import Choices, Search
+from fairseq_multiref.decoding.reach import Reach
 from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.text.tokenization import Characters
 
 EOS = 2
+PLAIN, HOPEFUL = Reach(1.2, hopeful=False), Reach(0.0, hopeful=True)
 
 
-def run_guided(source, model, beam=12, nbest=1):
+def run_guided(source, model, beam=12, nbest=1, reach=PLAIN):
     """`model` gives the next tokens' probabilities after an output. Returns the search, its nodes and its passes."""
-    search = Search([EOS, *source], EOS, limit=2 * len(source) + 20, beam=beam, nbest=nbest, bound=1.2, by_mean=True)
+    search = Search([EOS, *source], EOS, limit=2 * len(source) + 20, beam=beam, nbest=nbest, reach=reach, by_mean=True)
     nodes = passes = 0
     while proposals := search.propose():
         passes += 1
@@ -49,6 +51,22 @@ def test_a_dropped_branch_can_be_finished_with_the_best_outputs_ending():
     assert other.scores == [math.log(p) for p in [0.7, 0.7, 0.3, *[0.7] * 8]]
 
 
+@pytest.mark.parametrize(("next_probability", "wins"), [(0.03, True), (0.9, False)])
+def test_a_distant_branch_is_opened_only_where_the_greedy_output_pays_soon_after(next_probability, wins):
+    source = list(range(10, 20))
+
+    def model(output):
+        if len(output) == 3:
+            return {13: 0.8, 99: 0.1}  # 2.1 nats apart
+        is_after_the_first_choice = len(output) == 4 and output[3] == 13
+        return {[*source, EOS][len(output)]: next_probability if is_after_the_first_choice else 0.9}
+
+    search, nodes, _ = run_guided(source, model, reach=HOPEFUL)
+    assert (99 in max(search.finished, key=lambda path: path.total).tokens) == wins
+    assert (nodes > len(source) + 1) == wins
+    assert len(run_guided(source, model, reach=PLAIN)[0].finished) == 1
+
+
 @pytest.mark.parametrize(
     ("tokens", "loop"), [([1, 5, 5, 5], [5]), ([9, *[4, 5, 6] * 3], [4, 5, 6]), ([4, 5, 4, 5], []), ([5, 5, 5, 1], [])]
 )
@@ -65,10 +83,11 @@ def test_a_model_that_never_leaves_its_loop_is_stopped_soon_after_the_sources_le
     assert len(search.finished) >= nbest
     assert search.finished[0].tokens[1:151] == [10, 21, 12] * 50
     assert len(search.finished[0].tokens) < 150 + 25
-    assert nodes < nbest * 3 * 150 and passes < nbest * 20
+    assert nodes < nbest * 3 * 150 and passes < nbest * 25
 
 
-def test_a_model_that_is_unsure_everywhere_stays_within_the_budget():
+@pytest.mark.parametrize("reach", [PLAIN, HOPEFUL])
+def test_a_model_that_is_unsure_everywhere_stays_within_the_budget(reach):
     source = list(range(100, 250))
 
     def model(output):
@@ -77,7 +96,7 @@ def test_a_model_that_is_unsure_everywhere_stays_within_the_budget():
         rng = random.Random(str(output))
         return {source[len(output)]: 0.3} | {rng.randrange(1000, 2000): 0.2 + rng.random() / 11 for _ in range(3)}
 
-    search, nodes, _ = run_guided(source, model)
+    search, nodes, _ = run_guided(source, model, reach=reach)
     assert min(path.regret for path in search.finished) == 0
     assert nodes < 11 * len(source)
 

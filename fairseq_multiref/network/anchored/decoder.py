@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from fairseq.data import Dictionary
@@ -13,9 +14,10 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrize import register_parametrization
 
 from ...corpus.levels import MAX_LEVELS
-from ..tree.attention import Layout
-from ..tree.decoder import Nodes, TreeDecoder
+from ..tree.decoder import TreeDecoder
 from ..tree.layers import Encoded, Linear, plain_linear
+from ..tree.nodes import NodePlan, Nodes, upload_nodes
+from ..tree.transfer import upload
 from .anchors import START, Anchor, AnchorMove, Follower
 from .encoder import EncoderOut
 from .output import REACH, CopyOrGenerate, LanguageModelHead, Pointer
@@ -36,9 +38,9 @@ class _Scaled(nn.Module):
         return weight / NEW_WEIGHT_SCALE
 
 
-def _slopes(heads: int) -> Tensor:
+def _slopes(heads: int, device: torch.device | None = None) -> Tensor:
     """For each head, how fast its attention fades with distance: from very fast to hardly at all."""
-    return 2 ** torch.linspace(1, -5, heads)
+    return 2 ** torch.linspace(1, -5, heads, device=device)
 
 
 def _new_layer(cfg: TransformerConfig) -> TransformerDecoderLayerBase:
@@ -59,7 +61,7 @@ class _IncrementalState:
     """What fairseq's generator keeps between steps."""
 
     tree: "AnchoredTree"
-    paths: Tensor  # [R, T], the numbers of each hypothesis's nodes
+    paths: np.ndarray  # [R, T], the numbers of each hypothesis's nodes
 
 
 class AnchoredDecoder(FairseqIncrementalDecoder):
@@ -105,24 +107,24 @@ class AnchoredDecoder(FairseqIncrementalDecoder):
         state = self.get_incremental_state(incremental_state, "tree")
         if state is None:
             tree = AnchoredTree(self, encoder_out.encoded, plain_linear, cached=incremental_state is not None)
-            state = _IncrementalState(tree, paths=prev_output_tokens[:, :0])
+            state = _IncrementalState(tree, paths=np.empty((rows, 0), np.int64))
             self.set_incremental_state(incremental_state, "tree", state)
         done = state.paths.shape[1]
-        tokens = prev_output_tokens[:, done:]
-        queries = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens)
-        state.paths = torch.cat([state.paths, state.tree.size + queries], 1)
+        tokens = prev_output_tokens[:, done:].cpu().numpy()
+        queries = np.arange(tokens.size).reshape(tokens.shape)
+        state.paths = np.hstack([state.paths, state.tree.size + queries])
 
-        positions = torch.arange(length, device=tokens.device)
-        mask = positions <= positions[None, None, done:, None]
-        layout = Layout(queries, state.paths, mask, cells=queries.flatten())
-        nodes = Nodes(tokens.flatten(), positions[done:].repeat(rows), layout, encoder_out.owners)
+        positions = np.tile(np.arange(done, length), rows)
+        owners = encoder_out.owners.cpu().numpy()
+        plan = NodePlan(tokens.ravel(), positions, owners, queries, state.paths, cells=queries.ravel())
+        nodes, _ = upload_nodes(plan, prev_output_tokens.device)
         predictions = state.tree.extend(nodes, plain_linear)
         return predictions.log_probabilities(slice(None)).unflatten(0, tokens.shape), None
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         state = self.get_incremental_state(incremental_state, "tree")
         if state is not None:
-            state.paths = state.paths.index_select(0, new_order)
+            state.paths = state.paths[new_order.cpu().numpy()]
 
 
 class AnchoredTree(TreeDecoder):
@@ -131,40 +133,41 @@ class AnchoredTree(TreeDecoder):
     def __init__(self, decoder: AnchoredDecoder, encoded: Encoded, linear: Linear, cached: bool) -> None:
         super().__init__(decoder, encoded, linear, cached)
         levels, pad = decoder.level_ids, decoder.dictionary.pad()
-        self._followers = []
-        for row in encoded.tokens.tolist():
-            self._followers.append(Follower([token for token in row if token != pad], skipped=levels))
+        tokens, on_host = encoded.sources.tokens, encoded.sources.on_host
+        self._followers = [Follower(row[row != pad].tolist(), skipped=levels) for row in on_host]
         self._anchors: list[Anchor] = []  # of each node
         self._pointer_keys = linear(encoded.states, decoder.pointer.k_proj)
-        self._first_columns = encoded.mask.int().argmax(1)  # [S], where each source starts after its padding
-        self._copyable = encoded.mask & (encoded.tokens < levels.start)  # [S, L]
+        self._first_columns = (on_host != pad).argmax(1)  # [S], where each source starts after its padding
+        self._copyable = encoded.mask & (tokens < levels.start)  # [S, L]
         # Each source's edit level [S], or 0 if it has none. The levels are the dictionary's last tokens.
-        self._levels = (encoded.tokens - levels.start + 1).clamp(min=0).amax(1)
+        self._levels = (tokens - levels.start + 1).clamp(min=0).amax(1)
 
     @property
     def size(self) -> int:
         """The number of nodes so far."""
         return len(self._anchors)
 
-    def _add_anchors(self, nodes: Nodes, owners: Tensor) -> tuple[Tensor, Tensor]:
+    def _add_anchors(self, plan: NodePlan, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each new node's anchor [N], as a column of the padded sources, and its last move [N]. `owners` is [N]."""
         first = self.size
-        for token, parent, owner in torch.stack([nodes.tokens, nodes.parents, owners], 1).tolist():
+        for token, parent, owner in np.column_stack([plan.tokens, plan.parents, owners]).tolist():
             self._anchors.append(START if parent < 0 else self._followers[owner].advance(self._anchors[parent], token))
-        positions, moves = owners.new_tensor([(anchor.position, anchor.move) for anchor in self._anchors[first:]]).T
+        positions, moves = np.array([(anchor.position, anchor.move) for anchor in self._anchors[first:]]).T
         return self._first_columns[owners] + positions, moves
 
     def _self_bias(self, nodes: Nodes) -> Tensor:
         """[R, heads, W, T]: attention to the output fades with distance. The decoder has no position embeddings."""
         columns = torch.arange(nodes.layout.keys.shape[1], device=nodes.tokens.device)
         distances = nodes.layout.in_rows(nodes.positions)[:, None, :, None] - columns
-        return -_slopes(self.decoder.heads).to(columns.device)[:, None, None] * distances
+        return -_slopes(self.decoder.heads, columns.device)[:, None, None] * distances
 
     def extend(self, nodes: Nodes, linear: Linear) -> CopyOrGenerate:
         decoder, encoded = self.decoder, self.encoded
-        owners = nodes.owners[nodes.paths]  # [N]
-        anchors, moves = self._add_anchors(nodes, owners)
-        columns = torch.arange(encoded.tokens.shape[1], device=anchors.device)
+        sources, plan = encoded.sources, nodes.plan
+        host_owners = plan.owners[plan.paths]  # [N]
+        host_anchors, host_moves = self._add_anchors(plan, host_owners)
+        owners, anchors, moves = upload(nodes.tokens.device, host_owners, host_anchors, host_moves)
+        columns = torch.arange(sources.tokens.shape[1], device=anchors.device)
         # [N, L]: each source position's distance from the anchor, as an index. The anchor's own is REACH.
         distances = (columns - anchors[:, None]).clamp(-REACH, REACH) + REACH
 
@@ -178,4 +181,12 @@ class AnchoredTree(TreeDecoder):
 
         layout, copyable = self.source_layout(nodes), self._copyable[owners]
         choices = decoder.pointer(x, self._pointer_keys, layout, distances, copyable, linear)
-        return CopyOrGenerate(x, choices, encoded.tokens[owners], encoded.tokens[owners, anchors], decoder.head, linear)
+        return CopyOrGenerate(
+            features=x,
+            choices=choices,
+            sources=sources.tokens[owners],
+            anchor_tokens=sources.tokens[owners, anchors],
+            host_anchor_tokens=sources.on_host[host_owners, host_anchors],
+            head=decoder.head,
+            linear=linear,
+        )

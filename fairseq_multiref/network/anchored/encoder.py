@@ -7,7 +7,7 @@ from fairseq.data import Dictionary
 from fairseq.models.transformer import Embedding, TransformerConfig, TransformerEncoderBase
 from torch import Tensor, nn
 
-from ..tree.layers import Encoded, encode, plain_linear
+from ..tree.layers import Encoded, Sources, encode, plain_linear
 
 
 class EncoderOut(NamedTuple):
@@ -34,7 +34,7 @@ class BertEncoder(TransformerEncoderBase):
     def forward(self, src_tokens: Tensor, src_dropped: Tensor | None = None, **unused: Any) -> EncoderOut:
         """Encode `src_tokens` [S, L]. It doesn't see those where `src_dropped` is true, but they can be copied."""
         owners = torch.arange(len(src_tokens), device=src_tokens.device)
-        return EncoderOut(encode(self, src_tokens, plain_linear, dropped=src_dropped), owners)
+        return EncoderOut(encode(self, Sources.read_back(src_tokens, src_dropped), plain_linear), owners)
 
     def reorder_encoder_out(self, encoder_out: EncoderOut, new_order: Tensor) -> EncoderOut:
         return EncoderOut(encoder_out.encoded, encoder_out.owners.index_select(0, new_order))

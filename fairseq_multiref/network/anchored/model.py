@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ...errors import InputError
 from ..tree.decoder import TreeModel
-from ..tree.layers import Linear, encode
+from ..tree.layers import Linear, Sources, encode
 from .decoder import AnchoredDecoder, AnchoredTree
 from .encoder import BertEncoder
 from .output import LanguageModelHead
@@ -105,6 +105,5 @@ class AnchoredBert(FairseqEncoderDecoderModel, TreeModel):
         """fairseq's interface: the log-probabilities [batch, target length, vocabulary] of each next token."""
         return self.decoder(prev_output_tokens, self.encoder(src_tokens, **encoder_inputs))
 
-    def tree_decoder(self, inputs: dict[str, Any], linear: Linear, cached: bool) -> AnchoredTree:
-        encoded = encode(self.encoder, inputs["src_tokens"], linear, dropped=inputs.get("src_dropped"))
-        return AnchoredTree(self.decoder, encoded, linear, cached)
+    def tree_decoder(self, sources: Sources, linear: Linear, cached: bool) -> AnchoredTree:
+        return AnchoredTree(self.decoder, encode(self.encoder, sources, linear), linear, cached)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from fairseq import utils
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from ..tree.attention import Layout
 from ..tree.layers import Linear, activate
 from ..tree.trainable import Trainable
+from ..tree.transfer import upload
 
 REACH = 12  # distances from the anchor are told apart up to this, on both sides
 DISTANCES = 2 * REACH + 1
@@ -102,6 +104,7 @@ class CopyOrGenerate:
     choices: Tensor  # [N, L + 1], from the pointer
     sources: Tensor  # [N, L], each node's source
     anchor_tokens: Tensor  # [N]
+    host_anchor_tokens: np.ndarray  # the same
     head: LanguageModelHead
     linear: Linear
 
@@ -131,15 +134,18 @@ class CopyOrGenerate:
             scores[doubtful] = self._log_probabilities(nodes.start + doubtful, self.linear)
         return scores
 
-    def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor | None]:
+    def of_targets(self, nodes: np.ndarray, targets: np.ndarray, with_totals: bool) -> tuple[Tensor, Tensor | None]:
+        device = self.features.device
         if with_totals:
             scores = self._log_probabilities(slice(None), self.linear)
-            return scores[nodes, targets], scores.sum(1)
-        needs_head = targets != self.anchor_tokens[nodes]
+            return scores[tuple(upload(device, nodes, targets))], scores.sum(1)
+        needs_head = targets != self.host_anchor_tokens[nodes]
         needs_head[0] = True  # each weight needs a gradient in each batch, when several processes train
-        head_nodes, row_of_target = nodes[needs_head].unique(return_inverse=True)
+        all_nodes, all_targets, edits, head_nodes, row_of_edit = upload(
+            device, nodes, targets, np.flatnonzero(needs_head), *np.unique(nodes[needs_head], return_inverse=True)
+        )
         # The head runs on these nodes only, so the `needed` nodes of `self.linear` don't apply to it.
         assert isinstance(self.linear, Trainable)
         scores = self._log_probabilities(head_nodes, Trainable(self.linear.dtype))
-        copied = (self._copy_probability(nodes, targets) + _TINY).log()
-        return copied.masked_scatter(needs_head, scores[row_of_target, targets[needs_head]]), None
+        copied = (self._copy_probability(all_nodes, all_targets) + _TINY).log()
+        return copied.index_copy(0, edits, scores[row_of_edit, all_targets[edits]]), None

@@ -14,9 +14,12 @@ In the order in which to read them:
 
     attention.py    `Layout`, and attention between packed tokens
     layers.py       the parts of a Transformer layer, and the encoder
-    decoder.py      `Nodes`, `TreeDecoder` and `Predictions`: the interface, and the loop over layers
+    transfer.py     sending the host's arrays to the device
+    nodes.py        `NodePlan` and `Nodes`: the nodes of one pass
+    decoder.py      `TreeDecoder` and `Predictions`: the interface, and the loop over layers
     network.py      that interface for fairseq's Transformer and BART (`network/anchored` has the other implementation)
     stepper.py      growing a tree during a search
+    selecting.py    the best tokens at each node, for a search
     kernels.py      linear layers for decoding: `Frozen`
     trainable.py    linear layers for training: `Trainable`
     dropout.py      faster dropout on the CPU

@@ -2,43 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
+import numpy as np
 import torch
 from fairseq.models import FairseqDecoder
 from torch import Tensor
 
 from .attention import Layout
-from .layers import Encoded, Linear, cross_attention, feed_forward, residual, self_attention
-
-
-@dataclass
-class Nodes:
-    """N new nodes of a tree. Nodes are numbered in the order in which they are added, each after its parent.
-
-    Attributes:
-        tokens: [N], the decoder's input at each node.
-        positions: [N], each node's depth in the tree, which is its position in the output.
-        layout: their self-attention. Each of its R rows is one path from the root, and its keys are node numbers.
-        owners: [R], the number of each path's source in the batch.
-    """
-
-    tokens: Tensor
-    positions: Tensor
-    layout: Layout
-    owners: Tensor
-
-    @property
-    def paths(self) -> Tensor:
-        """For each node [N], a path that it is on."""
-        return self.layout.cells // self.layout.queries.shape[1]
-
-    @property
-    def parents(self) -> Tensor:
-        """The number of each node's parent [N], or -1 for a root."""
-        return torch.where(self.positions > 0, self.layout.keys[self.paths, self.positions - 1], -1)
+from .layers import Encoded, Linear, Sources, cross_attention, feed_forward, residual, self_attention
+from .nodes import Nodes
 
 
 class Predictions(Protocol):
@@ -50,7 +24,7 @@ class Predictions(Protocol):
         A token that is more than its node's margin (`margins` [N]) below the best one may get minus infinity instead.
         """
 
-    def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor | None]:
+    def of_targets(self, nodes: np.ndarray, targets: np.ndarray, with_totals: bool) -> tuple[Tensor, Tensor | None]:
         """For training: the log-probabilities [E] of the tokens `targets` [E] at `nodes` [E].
 
         With `with_totals`, also each node's sum of log-probabilities over the vocabulary [N], for label smoothing.
@@ -125,5 +99,5 @@ class TreeModel(ABC):
     """A model that brings its own tree decoder. Stock Transformers get theirs from `network.py`."""
 
     @abstractmethod
-    def tree_decoder(self, inputs: dict[str, Any], linear: Linear, cached: bool) -> TreeDecoder:
-        """Encode a batch's `net_input`, and return a decoder over it."""
+    def tree_decoder(self, sources: Sources, linear: Linear, cached: bool) -> TreeDecoder:
+        """Encode the `sources`, and return a decoder over them."""

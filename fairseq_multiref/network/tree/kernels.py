@@ -33,6 +33,12 @@ def _int8_scales(rows: Tensor) -> Tensor:
     return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
 
 
+def _quantize(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """The `rows` in int8, and each one's scale. They are overwritten."""
+    scales = _int8_scales(rows)
+    return rows.mul_(1 / scales).round_().to(torch.int8), scales
+
+
 def _rotation(width: int) -> TensorMap:
     """An orthogonal map of rows, by Hadamard blocks. Applied to both sides of a product, it changes nothing."""
     block = torch.ones(1, 1)
@@ -49,19 +55,14 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
     rotation spreads them out first.
     """
     rotate = _rotation(weight.shape[1])
-    weight = rotate(weight)
-    weight_scales = _int8_scales(weight)
-    quantized = weight.div_(weight_scales).round_().to(torch.int8)
+    quantized, weight_scales = _quantize(rotate(weight))
     packed = torch.ops.onednn.qlinear_prepack(quantized, [_TYPICAL_ROWS, weight.shape[1]])
     weight_scales = weight_scales[:, 0]
     weight_zero_points = torch.zeros(len(weight), dtype=torch.long)
-    # oneDNN is fast only for unsigned inputs, so zero becomes 128. The half makes the conversion round.
-    offset = torch.tensor(128.5)
 
     def layer(x: Tensor) -> Tensor:
-        x = rotate(x)
-        input_scales = _int8_scales(x)
-        unsigned = torch.addcmul(offset, x, 1 / input_scales, out=x).to(torch.uint8)
+        signed, input_scales = _quantize(rotate(x))
+        unsigned = signed.view(torch.uint8).add_(128)  # oneDNN is fast only for unsigned inputs, so zero becomes 128
         y = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 128, packed, weight_scales, weight_zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )
@@ -83,6 +84,17 @@ class Frozen:
         if modules not in self._layers:
             self._layers[modules] = self._prepare(modules)
         return self._layers[modules](x)
+
+    def release_originals(self, model: nn.Module) -> None:
+        """Empty each of the `model`'s weights of which this has a copy. Only this `Linear` can run the model then.
+
+        A weight that is also a table of embeddings stays.
+        """
+        tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+        copied = {module for modules in self._layers for module in modules}
+        for module in copied.intersection(model.modules()):
+            if isinstance(module.weight, nn.Parameter) and module.weight not in tables:
+                module.weight = nn.Parameter(module.weight.new_empty(0))
 
     def _prepare(self, modules: tuple[nn.Linear, ...]) -> TensorMap:
         if self.dtype == torch.int8:

@@ -6,8 +6,9 @@ These functions take fairseq's own modules, and use their weights. Every matrix 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from fairseq.models.transformer import TransformerDecoderBase, TransformerEncoderBase
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 
 from .attention import Layout, attend
 from .dropout import current_rate, dropout
+from .transfer import upload
 
 Layer: TypeAlias = TransformerEncoderLayerBase | TransformerDecoderLayerBase
 TensorMap = Callable[[Tensor], Tensor]
@@ -49,12 +51,14 @@ def embed(
     stack: TransformerEncoderBase | TransformerDecoderBase,
     tokens: Tensor,
     positions: Tensor,
+    length: int,
     sparse: bool,
     dropped: Tensor | None = None,
 ) -> Tensor:
     """The input [N, D] of the first layer of an encoder or decoder, for `tokens` [N] at `positions` [N].
 
-    With `sparse`, the table gets a sparse gradient. Where `dropped` [N] is true, only the position is embedded.
+    All positions are below `length`. With `sparse`, the table gets a sparse gradient. Where `dropped` [N] is true, only
+    the position is embedded.
     """
     table = stack.embed_tokens
     x = stack.embed_scale * F.embedding(tokens, table.weight, table.padding_idx, sparse=sparse)
@@ -62,7 +66,7 @@ def embed(
         x = x.masked_fill(dropped[:, None], 0)
     if stack.embed_positions is not None:
         # fairseq's module takes a sentence, and not positions, so it gets one that is long enough.
-        by_position = stack.embed_positions(tokens.new_zeros(1, int(positions.max()) + 1))[0]
+        by_position = stack.embed_positions(tokens.new_zeros(1, length))[0]
         x = x + F.embedding(positions, by_position)
     if stack.layernorm_embedding is not None:
         x = stack.layernorm_embedding(x)
@@ -118,35 +122,52 @@ def feed_forward(layer: Layer, linear: Linear, x: Tensor) -> Tensor:
 
 
 @dataclass
+class Sources:
+    """A batch of S sources.
+
+    Attributes:
+        tokens: [S, L], padded on either side.
+        on_host: the same. Source dropout may have hidden tokens in `tokens` alone.
+        dropped: [S, L], true for the tokens that the encoder is not to see.
+    """
+
+    tokens: Tensor
+    on_host: np.ndarray
+    dropped: Tensor | None = None
+
+    @classmethod
+    def read_back(cls, tokens: Tensor, dropped: Tensor | None = None) -> Self:
+        """For a caller that has no copy on the host. This waits for the device."""
+        return cls(tokens, tokens.cpu().numpy(), dropped)
+
+
+@dataclass
 class Encoded:
     """A batch of S sources after the encoder.
 
     Attributes:
-        tokens: [S, L], padded on either side.
+        sources: its input.
         mask: [S, L], false for the padding.
         indices: [S, L], where in `states` each token's state is.
         states: [source tokens, D], packed.
     """
 
-    tokens: Tensor
+    sources: Sources
     mask: Tensor
     indices: Tensor
     states: Tensor
 
 
-def encode(
-    encoder: TransformerEncoderBase,
-    sources: Tensor,
-    linear: Linear,
-    sparse: bool = False,
-    dropped: Tensor | None = None,
-) -> Encoded:
-    """Run the encoder on `sources` [S, L]. `sparse`, and `dropped` [S, L], are as for `embed`."""
-    mask = sources != encoder.padding_idx
+def encode(encoder: TransformerEncoderBase, sources: Sources, linear: Linear, sparse: bool = False) -> Encoded:
+    """Run the encoder on the `sources`. `sparse` is as for `embed`."""
+    mask = sources.tokens != encoder.padding_idx
     indices = (mask.flatten().cumsum(0) - 1).clamp(min=0).view_as(mask)
-    layout = Layout(queries=indices, keys=indices, mask=mask[:, None, None], cells=mask.flatten().nonzero()[:, 0])
-    positions = mask.cumsum(1) - 1
-    x = embed(encoder, sources[mask], positions[mask], sparse, None if dropped is None else dropped[mask])
+    host_mask = sources.on_host != encoder.padding_idx
+    (cells,) = upload(mask.device, np.flatnonzero(host_mask))
+    layout = Layout(queries=indices, keys=indices, mask=mask[:, None, None], cells=cells)
+    positions = layout.packed(mask.cumsum(1) - 1)
+    dropped = None if sources.dropped is None else layout.packed(sources.dropped)
+    x = embed(encoder, layout.packed(sources.tokens), positions, host_mask.sum(1).max(), sparse, dropped)
     for layer in encoder.layers:
         x = residual(layer, layer.self_attn_layer_norm, partial(self_attention, layer.self_attn, layout, linear), x)
         x = residual(layer, layer.final_layer_norm, partial(feed_forward, layer, linear), x)

@@ -1,16 +1,18 @@
 """fairseq's stock Transformer and BART as a tree decoder, and the way to any model's tree decoder."""
 
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
 from fairseq.models import BaseFairseqModel
 from fairseq.models.bart import BARTModel
 from fairseq.models.transformer import TransformerDecoderBase, TransformerModel, TransformerModelBase
 from torch import Tensor, nn
 
-from .decoder import Nodes, Predictions, TreeDecoder, TreeModel
-from .layers import Linear, embed, encode
+from .decoder import Predictions, TreeDecoder, TreeModel
+from .layers import Linear, Sources, embed, encode
+from .nodes import Nodes
 from .trainable import Trainable
+from .transfer import upload
 
 # Options that add something to the stock layers, which the tree decoder doesn't have.
 _UNSUPPORTED_OPTIONS = [
@@ -43,21 +45,21 @@ def is_supported(model: BaseFairseqModel) -> bool:
     return not any(side.layerdrop or side.xformers_att_config for side in (cfg.encoder, cfg.decoder))
 
 
-def tree_decoder(model: BaseFairseqModel, inputs: dict[str, Any], linear: Linear, cached: bool = False) -> TreeDecoder:
-    """Encode a batch's `net_input` with a supported model, and return its decoder over that.
+def tree_decoder(model: BaseFairseqModel, sources: Sources, linear: Linear, cached: bool = False) -> TreeDecoder:
+    """Encode the `sources` with a supported model, and return its decoder over them.
 
     `linear` runs the encoder's linear layers. A decoder that will be extended more than once must be `cached`.
     """
     if isinstance(model, TreeModel):
-        return model.tree_decoder(inputs, linear, cached)
+        return model.tree_decoder(sources, linear, cached)
     sparse = _takes_sparse_gradient(model.encoder.embed_tokens, model.decoder)
-    encoded = encode(model.encoder, inputs["src_tokens"], linear, sparse)
+    encoded = encode(model.encoder, sources, linear, sparse)
     return _StockDecoder(model.decoder, encoded, linear, cached)
 
 
 def _takes_sparse_gradient(table: nn.Embedding, decoder: TransformerDecoderBase) -> bool:
     """A table that is tied to the output layer gets a dense gradient there, to which a sparse one is added cheaply."""
-    return table.weight is decoder.output_projection.weight and not table.weight.is_cuda
+    return table.weight is decoder.output_projection.weight and table.weight.is_cpu
 
 
 @dataclass
@@ -71,9 +73,10 @@ class _Softmax:
     def log_probabilities(self, nodes: slice, temperature: float, margins: Tensor | None) -> Tensor:
         return self.linear(self.features[nodes] / temperature, self.output_projection).float().log_softmax(1)
 
-    def of_targets(self, nodes: Tensor, targets: Tensor, with_totals: bool) -> tuple[Tensor, Tensor]:
+    def of_targets(self, nodes: np.ndarray, targets: np.ndarray, with_totals: bool) -> tuple[Tensor, Tensor]:
         assert isinstance(self.linear, Trainable)
-        return self.linear.log_probabilities(self.features, self.output_projection, nodes, targets)
+        on_device = upload(self.features.device, nodes, targets)
+        return self.linear.log_probabilities(self.features, self.output_projection, *on_device)
 
 
 class _StockDecoder(TreeDecoder):
@@ -81,7 +84,8 @@ class _StockDecoder(TreeDecoder):
 
     def extend(self, nodes: Nodes, linear: Linear) -> Predictions:
         decoder = self.decoder
-        x = embed(decoder, nodes.tokens, nodes.positions, _takes_sparse_gradient(decoder.embed_tokens, decoder))
+        sparse = _takes_sparse_gradient(decoder.embed_tokens, decoder)
+        x = embed(decoder, nodes.tokens, nodes.positions, nodes.plan.positions.max() + 1, sparse)
         x = self.run_layers(x, nodes, linear)
         if decoder.layer_norm is not None:
             x = decoder.layer_norm(x)

@@ -72,6 +72,12 @@ class _Linear(torch.autograd.Function):
         return x_grad, weight_grad, bias_grad, None
 
 
+def _first_occurrences(values: Tensor) -> Tensor:
+    """For each of the `values`, the index of the first that equals it. `unique` would wait for the device."""
+    in_order, order = values.sort(stable=True)
+    return order[torch.searchsorted(in_order, values)]
+
+
 class _LogProbabilities(torch.autograd.Function):
     """`Trainable.log_probabilities`.
 
@@ -108,20 +114,22 @@ class _LogProbabilities(torch.autograd.Function):
         normalizer_grad = -(vocabulary_size * total_grad).index_add(0, nodes, target_grad)
 
         # A target's terms nearly cancel, so they are added in full precision. References may share a (node, target).
-        entries, entry_of_target = (nodes * vocabulary_size + targets).unique(return_inverse=True)
-        nodes, targets = entries // vocabulary_size, entries % vocabulary_size
+        first = _first_occurrences(nodes * vocabulary_size + targets)
         entry_grad = probabilities[nodes, targets] * normalizer_grad[nodes] + total_grad[nodes]
-        entry_grad = entry_grad.index_add(0, entry_of_target, target_grad)
+        entry_grad = entry_grad.index_add(0, first, target_grad)[first].to(x.dtype)
 
         logit_grad = trainable.needed_rows(probabilities)
         scale = trainable.needed_rows(normalizer_grad)[:, None].to(x.dtype)
         shift = trainable.needed_rows(total_grad)[:, None].to(x.dtype)
         torch.addcmul(shift, logit_grad, scale, out=logit_grad)
-        if trainable.needed is not None:
-            kept = torch.isin(nodes, trainable.needed)
-            nodes = torch.searchsorted(trainable.needed, nodes[kept])
-            targets, entry_grad = targets[kept], entry_grad[kept]
-        logit_grad[nodes, targets] = entry_grad.to(x.dtype)
+        if trainable.needed is None:
+            logit_grad[nodes, targets] = entry_grad
+        else:
+            # An entry of a node that has no row is replaced by one that has. Leaving it out would wait for the device.
+            rows = torch.searchsorted(trainable.needed, nodes).clamp(max=len(logit_grad) - 1)
+            has_row = trainable.needed[rows] == nodes
+            entries = torch.where(has_row, torch.arange(len(nodes), device=x.device), has_row.int().argmax())
+            logit_grad[rows[entries], targets[entries]] = entry_grad[entries]
 
         x_grad, weight_grad = trainable.gradients(x, weight, logit_grad)
         return x_grad, weight_grad, None, None, None

@@ -10,6 +10,7 @@ from fairseq.data import FairseqDataset, data_utils
 
 from ...errors import InputError
 from ..batch import Sample
+from ..prefix_tree import prefix_tree
 from .groups import Groups
 from .pairs import Pairs
 
@@ -89,6 +90,7 @@ class MultiTargetDataset(FairseqDataset):
         if self._with_level_tokens:
             shards = [(pairs, groups.split_by(pairs.level_tokens)) for pairs, groups in shards]
         self.shards = shards
+        self.decoding = decoding
         self.left_pad_source = left_pad_source
         self.seed = seed
         self.count_sources = count_sources
@@ -129,7 +131,7 @@ class MultiTargetDataset(FairseqDataset):
         return Example(int(index), source, targets, pairs.closest(rows))
 
     def collater(self, samples: list[Example]) -> Sample:
-        """A batch in fairseq's form. If there are references, it has the further keys that `Batch` needs."""
+        """A batch in fairseq's form. Unless it is for decoding, it has the further keys that `Batch` needs."""
         if not samples:
             return {}
         examples = sorted(samples, key=lambda example: -len(example.source))  # as the LSTM needs
@@ -147,15 +149,26 @@ class MultiTargetDataset(FairseqDataset):
             "target": None,
         }
         if targets:
-            counts = [len(example.targets) for example in examples]
             decoder_input = data_utils.collate_tokens(targets, pad, eos, move_eos_to_beginning=True)
             sample["net_input"]["prev_output_tokens"] = decoder_input
             sample["target"] = data_utils.collate_tokens(targets, pad)
-            sample["target_lengths"] = sample["target"].ne(pad).sum(1)
-            sample["owner"] = torch.repeat_interleave(torch.tensor(counts))
-            sample["slot"] = torch.cat([torch.arange(count) for count in counts])
-            sample["closest"] = torch.tensor([example.closest for example in examples])
+        if targets and not self.decoding:
+            sample |= self._grouping(examples, sample["net_input"]["src_tokens"], sample["target"])
         return sample
+
+    def _grouping(self, examples: list[Example], sources: torch.Tensor, references: torch.Tensor) -> Sample:
+        """What the losses need to know of how the padded `references` belong to the `sources`."""
+        pad, eos = self.vocabulary.target.pad(), self.vocabulary.target.eos()
+        counts = torch.tensor([len(example.targets) for example in examples])
+        owner = torch.repeat_interleave(counts)
+        return {
+            "target_lengths": references.ne(pad).sum(1),
+            "owner": owner,
+            "slot": torch.cat([torch.arange(len(example.targets)) for example in examples]),
+            "counts": counts,
+            "closest": torch.tensor([example.closest for example in examples]),
+            "tree": prefix_tree(sources.numpy(), references.numpy(), owner.numpy(), pad, eos),
+        }
 
     def size(self, index: int) -> tuple[int, int]:
         return int(self.source_sizes[index]), int(self.target_sizes[index])

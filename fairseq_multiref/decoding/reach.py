@@ -1,0 +1,58 @@
+"""Which branches guided search opens: those that may yet overtake the greedy output.
+
+A branch starts behind the greedy output, and can only catch up where that one pays for an unlikely token. After "at",
+the model may prefer "the" to "present" by 1.9 nats, and then pay 2.6 for the comma after "the present". So a branch is
+*hopeful* if it is behind by no more than some of what the greedy output loses over its next few tokens. Where the model
+goes on with confidence, even a close second is not worth opening.
+"""
+
+import math
+from typing import NamedTuple
+
+# These were chosen on BEA dev and on held-out Chinese training data, for the fewest nodes at 99% agreement with a far
+# wider search. All but the horizon are in nats.
+HORIZON = 4  # how many of the greedy output's next tokens count
+RECOVERED_SHARE = 0.7  # of their losses, which a branch may hope to avoid
+SLACK = 0.3  # a branch this close is always hopeful, since outputs of different lengths are ranked by their mean
+MOST_REGRET = 3.0  # no branch is hopeful beyond this
+
+
+class Reach(NamedTuple):
+    """A search opens all branches within `bound` nats of regret, and with `hopeful` the hopeful ones as well."""
+
+    bound: float
+    hopeful: bool
+
+    @property
+    def most_regret(self) -> float:
+        """No branch with more regret is opened."""
+        return max(self.bound, MOST_REGRET) if self.hopeful else self.bound
+
+
+class GreedyOutput:
+    """The scores of a source's greedy output, as far as the search has followed it."""
+
+    def __init__(self) -> None:
+        self._totals = [0.0]  # the log-probability of each of its prefixes
+        self._sure_score = -math.inf  # what a token costs when the model is sure. Label smoothing keeps it below 0
+
+    def __len__(self) -> int:
+        return len(self._totals) - 1
+
+    def add(self, score: float) -> None:
+        """Note the log-probability of its next token."""
+        self._totals.append(self._totals[-1] + score)
+        if len(self) > 1:  # the first may be a forced <s>, which costs nothing
+            self._sure_score = max(self._sure_score, score)
+
+    def is_hopeful(self, length: int, total: float) -> bool:
+        """Whether a path of `length` tokens, with this `total` log-probability, may yet overtake the greedy output.
+
+        Tokens that the search has not come to count as sure. So the answer may change to yes in a later pass.
+        """
+        totals, known = self._totals, len(self)
+        if length >= known:
+            return totals[known] / known * length - total <= SLACK
+        end = min(length + HORIZON, known)
+        coming_loss = self._sure_score * (end - length) - (totals[end] - totals[length])
+        return totals[length] - total <= SLACK + RECOVERED_SHARE * coming_loss
