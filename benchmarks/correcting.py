@@ -1,7 +1,5 @@
 """`multiref correct`: what its guards do to F0.5 and to correct prose, its speed, and its memory on large input."""
 
-import json
-import random
 import re
 import subprocess
 import time
@@ -11,9 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from pydoc_data.topics import topics
 
-from common import BIN, PLUGIN, measure, publish
+from common import BIN, measure, publish
 from decoding import BATCH_TOKENS, rate
 from inputs import make_bins
+from tiny import tiny_model
 
 from fairseq_multiref import Corrector
 from fairseq_multiref.corpus import Record, read_corpus
@@ -132,24 +131,6 @@ def speed(args: Namespace, scratch: Path) -> None:
             for name, first, seconds, per_second in rows
         ],
     )
-
-
-def tiny_model(args: Namespace, scratch: Path) -> tuple[Path, list[str]]:
-    """A model that is quick enough for 10 MB, and sentences for it: runs of 20 long words, one of them misspelt."""
-    counts = Counter(word for text in conll14(args) for word in text.split() if len(word) > 8 and word.islower())
-    words, rng = [word for word, _ in counts.most_common(20)], random.Random(0)
-    texts = [" ".join(["So", *rng.sample(words, 20)]) + "." for _ in range(10_000)]
-    pairs = [(text.replace(words[0], words[0][1:]), text) for text in texts]
-    for name, part in (("train", pairs[10:]), ("dev", pairs[:10])):
-        (scratch / name).write_text(
-            "".join(json.dumps({"source": source, "references": [target]}) + "\n" for source, target in part)
-        )
-    splits = ["--train", scratch / "train", "--valid", scratch / "dev"]
-    measure(BIN / "multiref", "prepare", *splits, "--sentencepiece", 400, "--out", scratch / "bin")
-    flags = "--arch transformer_tiny --share-all-embeddings --criterion multiref_avg --optimizer adam --lr 3e-3"
-    flags += " --lr-scheduler inverse_sqrt --warmup-updates 100 --max-update 800 --max-tokens 600 --dropout 0"
-    measure(BIN / "fairseq-train", scratch / "bin", *PLUGIN, *flags.split(), "--save-dir", scratch / "tiny")
-    return scratch / "tiny" / "checkpoint_last.pt", [source for source, _ in pairs]
 
 
 def memory_row(model: str, checkpoint: Path, name: str, text: str, scratch: Path) -> dict[str, object]:

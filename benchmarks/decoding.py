@@ -19,6 +19,7 @@ BATCHED = [
     ("stock", "fp32"),
     ("stock", "bf16"),
     ("CTranslate2", "int8"),
+    ("CTranslate2 greedy", "int8"),
     *(("guided", kind) for kind in ("fp32", "bf16", "int8")),
 ]
 ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), ("guided", "bf16"), ("guided", "int8")]

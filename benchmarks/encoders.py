@@ -18,6 +18,7 @@ from fairseq_multiref.network.allocator import keep_freed_memory
 from fairseq_multiref.network.loading import load_model
 from fairseq_multiref.network.precision import product_dtype
 from fairseq_multiref.network.pretrained.architecture import bart_settings
+from fairseq_multiref.network.tree.kernels import Frozen
 from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.text.sentences import split_sentences
 from fairseq_multiref.training.data.pairs import Pairs
@@ -65,7 +66,8 @@ def run(args: Namespace, scratch: Path) -> None:
     for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_vnni_supported() else [])]:
         row = {"Work": f"guided search in {precision}, sentences/s"}
         for name, model, forced_tokens in (("anchored_bert", anchored, 1), ("BART", bart, None)):
-            generator = GuidedGenerator([model], vocabulary, product_dtype(precision, model), DecodingOptions(beam=12))
+            linear = Frozen(product_dtype(precision, model))
+            generator = GuidedGenerator([model], vocabulary, linear, DecodingOptions(beam=12))
             row[name] = f"{_sentences_per_second(generator, sentences, forced_tokens):.1f}"
         rows.append(row)
     publish("encoders", rows)

@@ -1,40 +1,55 @@
-"""Whether guided search gives beam search's output and score, on all of CoNLL-14."""
+"""Whether guided search finds what beam search finds, and whether a sentence's output depends on its batch."""
 
+import re
 from argparse import Namespace
 from pathlib import Path
+from typing import NamedTuple
 
 from common import measure, publish
-from decoding import BATCH_TOKENS, outputs
-from inputs import make_bins
+from decoding import BATCH_TOKENS
+from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
 from fairseq_multiref.network.vocabulary import Vocabulary
-from fairseq_multiref.scoring import Scorer, read_hypotheses
 
-SEARCHES = {"beam 12, fp32": []} | {
-    f"guided, {kind}": ["--search", "guided", "--precision", kind] for kind in ("fp32", "bf16", "int8")
-}
+EVERY = 4  # of CoNLL-14's sentences, since beam search is slow
+OTHER_BATCHES = ["--batch-size", 5]
+
+
+class Best(NamedTuple):
+    """A sentence's H- line."""
+
+    score: float
+    pieces: str
+
+
+def decode(bins: Bins, checkpoint: Path, *flags: object) -> list[Best]:
+    """Each sentence's best output, in the order of the corpus."""
+    command = [*bins.ours("fairseq-generate"), "--path", checkpoint, "--beam", 12, "--max-tokens", BATCH_TOKENS]
+    log = measure(*command, "--split-sentences", "never", "--cpu", *flags).output
+    lines = re.findall(r"^H-(\d+)\t(\S+)\t(.*)$", log, re.MULTILINE)
+    return [Best(float(score), pieces) for _, score, pieces in sorted(lines, key=lambda line: int(line[0]))]
 
 
 def run(args: Namespace, scratch: Path) -> None:
-    gold = read_corpus(args.data / "conll14" / "official-2014.combined.m2")
-    bins = make_bins(
-        [Record(record.id, record.source) for record in gold], "test", Vocabulary.like(args.english), scratch
-    )
-    rows, beam = [], None
-    for name, flags in SEARCHES.items():
-        command = [*bins.ours("fairseq-generate"), "--path", args.english, "--beam", 12, "--max-tokens", BATCH_TOKENS]
-        if "int8" in flags:
-            command.append("--cpu")
-        done = measure(*command, *flags)
-        beam = beam or outputs(done)
-        (scratch / name).write_text(done.output)
-        score = Scorer(gold, "conll14").score(read_hypotheses(scratch / name, len(gold)))
+    records = [Record(record.id, record.source) for record in read_corpus(args.data / "conll14" / "source.txt")]
+    bins = make_bins(records[::EVERY], "test", Vocabulary.like(args.english), scratch)
+    beam, rows = decode(bins, args.english), []
+    for precision in ("fp32", "bf16", "int8"):
+        flags = ["--search", "guided", "--precision", precision]
+        guided = decode(bins, args.english, *flags)
+        rebatched = decode(bins, args.english, *flags, *OTHER_BATCHES)
+        different = [(ours, theirs) for ours, theirs in zip(guided, beam, strict=True) if ours.pieces != theirs.pieces]
+        better = sum(ours.score > theirs.score for ours, theirs in different)
+        is_exact = precision == "fp32"  # other precisions' scores can't be compared with beam search's
         rows.append(
             {
-                "Search": name,
-                "Same output": f"{len(outputs(done).items() & beam.items()) / len(gold):.1%}",
-                "F0.5": f"{100 * score.main:.2f}",
+                "Guided search": precision,
+                "Sentences": len(beam),
+                "Beam 12's output": len(beam) - len(different),
+                "A better-scored one": better if is_exact else "",
+                "A worse one": len(different) - better if is_exact else "",
+                "Changed by other batches": sum(a.pieces != b.pieces for a, b in zip(guided, rebatched, strict=True)),
             }
         )
     publish("quality", rows)
