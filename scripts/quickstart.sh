@@ -102,8 +102,8 @@ fi
 step_progress=show_training train checkpoints main "$@"
 
 heading "Correcting sentences that $model has not seen"
-decoding_step fairseq-interactive unseen "$data" --path "$model" --input "$unseen" --buffer-size 32 --batch-size 32
-awk '/^D-/' "$out/unseen/output" | cut -f 3- | sed 's/^/  -> /' | paste -d '\n' "$unseen" -
+step unseen multiref correct "$model" "$unseen" --markup plain
+sed 's/^/  -> /' "$out/unseen/output" | paste -d '\n' "$unseen" -
 
 heading "Scoring the dev set, before and after"
 decode corrected "$data" --path "$model" --gen-subset valid

@@ -81,16 +81,11 @@ train() {
   step "$name" fairseq-train "$data" --save-dir "$out/$name" --log-format json --no-epoch-checkpoints "${options[@]}"
 }
 
-# decoding_step PROGRAM NAME DATA_BIN [OPTION...]: runs one of fairseq's decoding commands, on one device.
-decoding_step() {
-  local program=$1 name=$2 data_bin=$3
-  local step_suffix=("${plugin[@]}" --distributed-world-size 1)
-  step "$name" "$program" "$data_bin" "${decode_options[@]}" --split-sentences "$split_sentences" "${@:4}"
-}
-
-# decode NAME DATA_BIN [OPTION...]: decodes a set of the data-bin.
+# decode NAME DATA_BIN [OPTION...]: decodes a set of the data-bin, on one device.
 decode() {
-  decoding_step fairseq-generate "$@"
+  local name=$1 data_bin=$2
+  local step_suffix=("${plugin[@]}" --distributed-world-size 1)
+  step "$name" fairseq-generate "$data_bin" "${decode_options[@]}" --split-sentences "$split_sentences" "${@:3}"
 }
 
 # note_checkpoint SYSTEM SEED: writes down the updates behind the decoded checkpoint, and when its loss switched.
