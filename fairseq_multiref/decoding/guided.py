@@ -29,8 +29,8 @@ from .reach import GreedyOutput, Reach
 
 LONGEST_DRAFT = 11  # with the token before it, a draft fills a whole number of attention's columns
 SIDE_DRAFT = 3  # for paths with regret, most of which are soon beaten
-REJOINED_TOKENS = 3  # two paths have rejoined if this many last tokens are equal, at the same position in the source
-BEATEN_MARGIN = 0.2  # in nats: how far behind a rejoined path must be to be dropped
+REJOINED_TOKENS = 4  # two paths have rejoined if this many last tokens are equal, at the same position in the source
+BEATEN_MARGIN = 0.6  # in nats: how far behind a rejoined path must be to be dropped
 RUNAWAY_TOKENS = 8  # a loop has run away once the output is this much longer than the source
 # The budget of a search for one output, in nodes: the tokens that the decoder is run on.
 BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 8, 60
@@ -138,7 +138,7 @@ class Search:
         self._open = [SearchPath([eos], [], 0.0, [], regret=0.0, position=0, limit=limit)]
         self._branches: list[_Branch] = []  # a heap, least regret first
         self._order = count()
-        self._greedy = GreedyOutput()
+        self._greedy = GreedyOutput(len(guide))
         self._beaten: list[SearchPath] = []
         self._runaways: list[SearchPath] = []
         self._runaway_length = max(len(guide) + RUNAWAY_TOKENS, min_len)
@@ -257,8 +257,8 @@ class Search:
         key = path.position, *path.tokens[-REJOINED_TOKENS:]
         total, length = path.total, len(path.scores)
         leader_total, leader_length = self._leaders.get(key, (-math.inf, length))
-        # Outputs are ranked by mean score, so the totals are compared at the leader's length.
-        lead = total / length * leader_length - leader_total
+        # Outputs are ranked by mean score, so each further token may cost that much.
+        lead = total - leader_total - self._greedy.expected_mean * (length - leader_length)
         if lead > 0:
             self._leaders[key] = total, length
         return lead < -BEATEN_MARGIN and path.regret > 0

@@ -9,11 +9,11 @@ goes on with confidence, even a close second is not worth opening.
 import math
 from typing import NamedTuple
 
-# These were chosen on BEA dev and on held-out Chinese training data, for the fewest nodes at 99% agreement with a far
-# wider search. All but the horizon are in nats.
+# These were chosen on BEA dev, FCE and held-out Chinese training data, for the fewest nodes at 99% agreement with
+# beam search. All but the horizon are in nats.
 HORIZON = 4  # how many of the greedy output's next tokens count
-RECOVERED_SHARE = 0.7  # of their losses, which a branch may hope to avoid
-SLACK = 0.3  # a branch this close is always hopeful, since outputs of different lengths are ranked by their mean
+RECOVERED_SHARE = 0.6  # of their losses, which a branch may hope to avoid
+SLACK = 0.6  # a branch this close is always hopeful, since outputs of different lengths are ranked by their mean
 MOST_REGRET = 3.0  # no branch is hopeful beyond this
 
 
@@ -30,9 +30,10 @@ class Reach(NamedTuple):
 
 
 class GreedyOutput:
-    """The scores of a source's greedy output, as far as the search has followed it."""
+    """The scores of the greedy output of a source of `source_length` tokens, as far as the search has followed it."""
 
-    def __init__(self) -> None:
+    def __init__(self, source_length: int) -> None:
+        self._source_length = source_length
         self._totals = [0.0]  # the log-probability of each of its prefixes
         self._sure_score = -math.inf  # what a token costs when the model is sure. Label smoothing keeps it below 0
 
@@ -44,6 +45,14 @@ class GreedyOutput:
         self._totals.append(self._totals[-1] + score)
         if len(self) > 1:  # the first may be a forced <s>, which costs nothing
             self._sure_score = max(self._sure_score, score)
+
+    @property
+    def expected_mean(self) -> float:
+        """Its mean score per token, if the rest of the source is copied with confidence."""
+        remaining = self._source_length - len(self)
+        if remaining <= 0 or len(self) < 2:
+            return self._totals[-1] / len(self)
+        return (self._totals[-1] + remaining * self._sure_score) / self._source_length
 
     def is_hopeful(self, length: int, total: float) -> bool:
         """Whether a path of `length` tokens, with this `total` log-probability, may yet overtake the greedy output.
