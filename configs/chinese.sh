@@ -14,7 +14,7 @@ train_options=(
 )
 first_options=(
   --criterion multiref_avg --reference-loss sum --lr 7e-5 --lr-scheduler fixed --warmup-updates 50 --dropout 0
-  --save-interval-updates 300 --keep-interval-updates 4
+  --max-update 1500 --save-interval-updates 300 --keep-interval-updates 4
 )
 synthetic_pairs=30000 noise_options=(--rate 0.13)
 base_options=(--criterion multiref_avg --reference-loss sum --lr 7e-5 --max-epoch 1)

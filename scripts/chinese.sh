@@ -49,7 +49,7 @@ add_synthetic_pairs() {
   everything+=("$(corpus synthetic)")
 }
 
-# The base model: one pass over all data, then one over what is closest to the test set.
+# The base model: a first pass over all data, then one over what is closest to the test set.
 everything=("$(part learners-rest)")
 if [[ -n ${given[others]:-} ]]; then
   clean others "${given[others]}" --clean sentences --changed-only
