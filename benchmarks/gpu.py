@@ -19,6 +19,7 @@ from fairseq_multiref.network.vocabulary import Vocabulary
 TRAINING_TOKENS = 4096
 DECODING_TOKENS = 8000
 WARM_UP, SENTENCES = 1000, 10_000
+DECODERS = [("stock", "fp32"), ("guided", "fp32"), ("stock", "bf16"), ("guided", "bf16")]
 
 
 def training_rows(name: str, corpus: str, checkpoint: Path, scratch: Path) -> Iterator[dict[str, object]]:
@@ -57,22 +58,24 @@ def decoding(args: Namespace, scratch: Path) -> None:
         bins[count] = make_bins(records, "test", Vocabulary.like(args.english), scratch / str(count))
     as_stock(args.english, scratch / "stock.pt")
     rows, stock_speed, stock_outputs = [], None, None
-    for system, precision in [("stock", "fp32"), ("stock", "bf16"), ("guided", "fp32"), ("guided", "bf16")]:
+    for system, precision in DECODERS:
         seconds = []
         for count, data in bins.items():
             line = command(system, precision, data, args.english, scratch / "stock", alone=False)
             done = measure(*line, "--max-tokens", DECODING_TOKENS)
             seconds.append(count / rate(done))
         speed, found = SENTENCES / (seconds[1] - seconds[0]), outputs(done)
-        stock_speed, stock_outputs = stock_speed or speed, stock_outputs or found
+        if system == "stock":
+            stock_speed, stock_outputs = speed, found
         rows.append(
             {
                 "System": f"{system}, {precision}",
                 "Sentences/s": f"{speed:.0f}",
-                "Against stock fp32": f"{speed / stock_speed:.1f}x",
+                "Against stock": f"{speed / stock_speed:.1f}x",
                 "Same output": f"{len(found.items() & stock_outputs.items()) / len(found):.1%}",
             }
         )
+        print(*rows[-1].values(), sep=" | ", flush=True)
     publish("gpu-decoding", rows)
 
 
