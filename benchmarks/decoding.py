@@ -68,6 +68,8 @@ def run(args: Namespace, scratch: Path) -> None:
         ("English", args.english, args.data / "conll14" / "source.txt", 128, " "),
         ("Chinese", args.chinese, args.data / "mucgec" / "MuCGEC_test.txt", 64, ""),
     ):
+        if checkpoint is None:
+            continue
         vocabulary, sources = Vocabulary.like(checkpoint), [record.source for record in read_corpus(corpus)]
         # Neighbouring sentences are joined to make long ones, of which the corpora have few.
         joined = (joiner.join(sources[at : at + size]) for at in range(0, len(sources), 4) for size in (2, 4))

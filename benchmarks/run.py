@@ -10,7 +10,7 @@ PARTS = {
     "limit": [],
     "grouping": [],
     "training": ["data", "english", "chinese"],
-    "decoding": ["data", "english", "chinese"],
+    "decoding": ["data", "english"],
     "quality": ["data", "english"],
     "uncopied": ["data", "english"],
     "encoders": ["data", "anchored"],
@@ -22,12 +22,12 @@ PARTS = {
     "corpora": ["data"],
     "noising": ["data"],
     "leakage": ["data", "mrgec", "fcgec"],
-    "scoring": ["data", "cherrant", "m2scorer", "jfleg"],
+    "scoring": ["data", "cherrant", "m2scorer", "jfleg", "pillars"],
 }
 INPUTS = {
     "data": "the folder of corpora",
     "english": "a tuned checkpoint of bart-base size",
-    "chinese": "the same, for Chinese",
+    "chinese": "the same, for Chinese; decoding runs without it too",
     "anchored": "a checkpoint tuned from bert-base-chinese, without edit levels",
     "levelled": "a tuned English checkpoint with edit levels",
     "mrgec": "a checkout of ymliucs/MrGEC",

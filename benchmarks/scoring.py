@@ -101,8 +101,7 @@ def large_and_hard(data: Path, scratch: Path) -> list[dict[str, object]]:
 def run(args: argparse.Namespace, scratch: Path) -> None:
     os.environ["MULTIREF_DATA"] = str(args.cherrant / "data")
     rows = beside_official(args, scratch)
-    if args.pillars:
-        gold = args.pillars / "data" / "evaluation_sets" / "bea-dev.m2"
-        hyp = args.pillars / "data" / "system_preds" / "single_systems" / "T5-11B___bea-dev.txt"
-        rows.append(beside_errant("ERRANT, BEA dev, T5-11B", gold, hyp, scratch))
+    gold = args.pillars / "data" / "evaluation_sets" / "bea-dev.m2"
+    hyp = args.pillars / "data" / "system_preds" / "single_systems" / "T5-11B___bea-dev.txt"
+    rows.append(beside_errant("ERRANT, BEA dev, T5-11B", gold, hyp, scratch))
     publish("scoring", rows + large_and_hard(args.data, scratch))
