@@ -61,13 +61,17 @@ def selector(count: int, vocabulary: Vocabulary, options: DecodingOptions, devic
     return Selector(count, vocabulary.never_written, vocabulary.target.unk(), options.unkpen, device)
 
 
-def _reach(options: DecodingOptions) -> Reach:
-    """Which branches the search opens. Only the user's own --max-regret turns the hopeful ones off."""
+def _reach(options: DecodingOptions, has_levels: bool) -> Reach:
+    """Which branches the search opens. Only the user's own --max-regret turns the hopeful ones off.
+
+    An n-best list and a consensus need outputs that lose. A model with levels looks for them even when it is not
+    reranked, so that a level's output is the same by itself as among the others.
+    """
     if options.beam == 1:
         return Reach(bound=0.0, hopeful=False)
     if options.max_regret is not None:
         return Reach(options.max_regret, hopeful=False)
-    needs_losers = options.nbest > 1 or options.rejoined
+    needs_losers = options.nbest > 1 or has_levels
     return Reach(options.plain_bound if needs_losers else 0.0, hopeful=True)
 
 
@@ -93,7 +97,7 @@ class GuidedGenerator:
         device = next(models[0].parameters()).device
         self._select = selector(options.beam + 1, vocabulary, options, device)  # the end token may have to go
         self._level_ids = vocabulary.level_ids
-        self._reach = _reach(options)
+        self._reach = _reach(options, bool(vocabulary.levels))
         self._source_to_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
         for model in models:
             model.eval()

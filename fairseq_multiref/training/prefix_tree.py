@@ -59,4 +59,5 @@ def prefix_tree(sources: np.ndarray, references: np.ndarray, owners: np.ndarray,
     is_token = references != pad
     shifted = np.insert(references[:, :-1], 0, eos, axis=1)
     nodes, node_of_cell = number_prefixes(np.where(is_token, shifted, pad), owners, pad)
-    return PrefixTree(sources, nodes, references[is_token], node_of_cell[is_token], np.flatnonzero(is_token))
+    # The tree keeps no view of a tensor: torch frees a tensor's memory when a loader's worker hands it over.
+    return PrefixTree(sources.copy(), nodes, references[is_token], node_of_cell[is_token], np.flatnonzero(is_token))

@@ -1,5 +1,6 @@
 """The anchored decoder: its fast paths against the plain ones, and that it copies from the start."""
 
+import numpy as np
 import pytest
 import torch
 from building import batch, build, gradients
@@ -94,7 +95,7 @@ def test_skipping_the_head_changes_no_search(english, monkeypatch):
     setting = for_decoding(english, disturbance=0.04)
     prefix = setting[2]["target"].flip(0)[:, :2]
     skipping = [decode(*setting, "guided", start, beam=5) for start in (None, prefix)]
-    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, restricted: None)
+    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, restricted: np.full(len(restricted), np.inf))
     for start, found in zip((None, prefix), skipping, strict=True):
         assert_same(found, decode(*setting, "guided", start, beam=5), nbest=5)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from building import batch, build, contents
 from commands import run
+from torch.utils.data import DataLoader
 from toy_task import write_jsonl
 
 PAIRS = [("a b", "a c"), ("d", "d"), ("a b", "a b"), ("e f", "g h i"), ("a b", "a c"), ("e f", "e g"), ("d", "d")]
@@ -98,3 +99,10 @@ def test_spawned_workers_can_take_the_dataset(english):
     dataset = build(english)[0].dataset("train")
     copy = pickle.loads(pickle.dumps(dataset))
     assert copy.collater([copy[1], copy[2]])["target"].equal(dataset.collater([dataset[1], dataset[2]])["target"])
+
+
+def test_a_batch_comes_whole_from_a_loaders_worker(english):
+    """Handing a tensor over moves it to shared memory, which would leave any numpy view of it on freed memory."""
+    dataset = build(english)[0].dataset("train")
+    for sample in DataLoader(dataset, batch_size=32, collate_fn=dataset.collater, num_workers=1):
+        assert np.array_equal(sample["tree"].sources, sample["net_input"]["src_tokens"].numpy())
