@@ -81,7 +81,7 @@ def test_through_the_commands(data, tmp_path):
     flags = [*start(data), "--criterion", "multiref_two_stage", "--first-stage-updates", 20, "--source-dropout", 0.05]
     flags += ["--precision", "auto", "--validate-interval", 100, "--save-interval", 100]
     train(data, tmp_path, *flags, "--max-update", 30, model=ARCH)
-    train(data, tmp_path, *flags, "--max-update", 90, model=ARCH)  # resumes
+    train(data, tmp_path, *flags, "--max-update", 160, model=ARCH)  # resumes
     path = ["--path", tmp_path / "checkpoint_last.pt", "--cpu"]
     beam = fairseq("generate", data, *path)
     assert sum("龟" in line for line in beam.lines("D")) <= 3
