@@ -14,9 +14,9 @@ train_options=(
 )
 first_options=(
   --criterion multiref_avg --reference-loss sum --lr 7e-5 --lr-scheduler fixed --warmup-updates 50 --dropout 0
-  --max-update 1500 --save-interval-updates 300 --keep-interval-updates 4
+  --save-interval-updates 300 --keep-interval-updates 4
 )
-synthetic_pairs=30000 noise_options=(--rate 0.13)
+synthetic_pairs=0 noise_options=(--rate 0.13)
 base_options=(--criterion multiref_avg --reference-loss sum --lr 7e-5 --max-epoch 1)
 
 # On YACLC. Every strategy has the same updates: an epoch of its sources, and for CAT a tenth of its pairs.
