@@ -80,6 +80,8 @@ def start(data):
 def test_through_the_commands(data, tmp_path):
     flags = [*start(data), "--criterion", "multiref_two_stage", "--first-stage-updates", 20, "--source-dropout", 0.05]
     flags += ["--precision", "auto", "--validate-interval", 100, "--save-interval", 100]
+    # At a constant rate the loss swings, and the last model would depend on the processor's rounding.
+    flags += ["--clip-norm", 1, "--lr-scheduler", "polynomial_decay", "--total-num-update", 160]
     train(data, tmp_path, *flags, "--max-update", 30, model=ARCH)
     train(data, tmp_path, *flags, "--max-update", 160, model=ARCH)  # resumes
     path = ["--path", tmp_path / "checkpoint_last.pt", "--cpu"]
