@@ -22,7 +22,7 @@ check_requirements() {
     fail "synthetic pairs need --clean-text, or synthetic_pairs=0 in a --config"
   fi
   if [[ -n $lm || $lm_order -gt 0 ]] && ! python -c 'import kenlm' 2>/dev/null; then
-    fail "the language model needs the kenlm package: pip install kenlm"
+    fail "the language model needs the kenlm package: bash scripts/install_kenlm.sh"
   fi
 }
 [[ -n $dry_run ]] || check_requirements

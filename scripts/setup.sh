@@ -20,7 +20,7 @@ case $* in
   *) usage >&2; exit 1 ;;
 esac
 
-stamp=$({ pwd -P; cat requirements.txt pyproject.toml scripts/setup.sh; } | cksum)
+stamp=$({ pwd -P; cat requirements.txt pyproject.toml scripts/setup.sh startup/*.py; } | cksum)
 # .venv/.stamp says what the environment was built from.
 up_to_date() { [[ -f .venv/.stamp && $(<.venv/.stamp) == "$stamp" ]]; }
 if up_to_date && [[ $asked != --gpu ]]; then exit 0; fi
@@ -30,14 +30,16 @@ expects_gpu() {
   nvidia-smi >/dev/null 2>&1 || [[ -n ${CUDA_HOME:-} || -n $(command -v sbatch qsub bsub) ]]
 }
 
+is_new_enough() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null; }
+
 find_python() {
-  for candidate in ${PYTHON:+"$PYTHON"} python3 python3.12 python3.11; do
-    if "$candidate" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null; then
+  for candidate in ${PYTHON:+"$PYTHON"} "python$(<.python-version)" python3; do
+    if is_new_enough "$candidate"; then
       echo "$candidate"
       return
     fi
   done
-  echo "error: Python 3.11 or 3.12 is needed; install one, or name it in PYTHON" >&2
+  echo "error: Python 3.14 or later is needed; install one, or name it in PYTHON" >&2
   return 1
 }
 # With CUDA_HOME set, fairseq's build compiles optional CUDA extensions, whose sources its package lacks.
@@ -70,6 +72,9 @@ install_gpu_build() {
 if [[ ! -x .venv/bin/python ]]; then
   python=$(find_python)
   "$python" -m venv .venv
+elif ! is_new_enough .venv/bin/python; then
+  echo "error: .venv has a Python older than 3.14; remove that folder, and run this again" >&2
+  exit 1
 fi
 
 echo "Installing torch..." >&2
@@ -81,9 +86,9 @@ elif ! torch_version >/dev/null; then
 fi
 if up_to_date; then exit 0; fi
 
-# Python 3.11 compiles fairseq. An isolated build would download a second torch to do so.
-echo "Installing fairseq and the rest (Python 3.11 compiles fairseq, which takes a few minutes)..." >&2
-install "$torch" numpy cython 'setuptools>=77' wheel
+# fairseq is compiled here. An isolated build would download a second torch to do so.
+echo "Installing fairseq and the rest (compiling fairseq takes a few minutes)..." >&2
+install "$torch" numpy cython setuptools hatchling hatch-requirements-txt editables
 install --no-build-isolation --editable '.[dev]'
 
 # fairseq looks for --user-dir beside itself, where an editable install leaves nothing.

@@ -36,7 +36,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--beam", type=int, default=12, help="the most hypotheses open at a time; default: 12")
 
 
-def load_corrector(model: str, args: argparse.Namespace, **options: Any) -> "Corrector":
+def load_corrector(model: str, args: argparse.Namespace, **options: Any) -> Corrector:
     """Loads `model` with the options of `add_model` and more of `Corrector.load`, and sets the process up for it."""
     from ..correction import Corrector
     from ..network.allocator import keep_freed_memory

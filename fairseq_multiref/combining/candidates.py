@@ -59,7 +59,7 @@ def read_proposals(path: str | Path) -> tuple[list[Proposals], Levels]:
             continue
         try:
             key, proposals, levels = _from_json(line)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{path}:{number}: not a whole line of a file that --candidates wrote") from None
         if key in by_id or [leader.level for leader in proposals.leaders] != list(levels.numbers):
             raise InputError(f"{path}:{number}: sentence {key} is there twice, or lacks a level")

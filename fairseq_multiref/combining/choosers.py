@@ -29,14 +29,14 @@ def by_language_model(path: str | Path, chinese: bool) -> Chooser:
     try:
         import kenlm
     except ImportError:
-        raise InputError("a language model needs the kenlm package: pip install 'fairseq-multiref[lm]'") from None
+        raise InputError("a language model needs the kenlm package: bash scripts/install_kenlm.sh") from None
     if not Path(path).is_file():
         raise InputError(f"{path}: no such language model")
     config = kenlm.Config()
     config.show_progress = False
     try:
         model = kenlm.Model(str(path), config)
-    except (OSError, UnicodeError):  # the second, when KenLM's message quotes a binary file
+    except OSError, UnicodeError:  # the second, when KenLM's message quotes a binary file
         raise InputError(f"{path}: not a whole KenLM model, in ARPA or binary form") from None
 
     def cost(text: str) -> float:

@@ -35,7 +35,7 @@ def _score_row(name: str, counts: Counts) -> Row:
     return {"system": name, "P": precision, "R": recall, f"F{BETA:g}": f}
 
 
-def dev_table(names: Sequence[str], sentences: Sequence[VotedSentence], learnt: "Learnt", chinese: bool) -> list[Row]:
+def dev_table(names: Sequence[str], sentences: Sequence[VotedSentence], learnt: Learnt, chinese: bool) -> list[Row]:
     """The dev scores of each system, of the default vote, and of the learnt one."""
     rows = []
     for system, name in enumerate(names):
@@ -47,7 +47,7 @@ def dev_table(names: Sequence[str], sentences: Sequence[VotedSentence], learnt: 
     return rows
 
 
-def weight_table(trust: "Trust") -> list[Row]:
+def weight_table(trust: Trust) -> list[Row]:
     """For each kind of edit, its base and each system's weight. Systems are numbered from 1."""
     rows = []
     for kind, weights in [*trust.by_kind.items(), ("any other", trust.overall)]:

@@ -195,4 +195,4 @@ class EnglishSource(TokenizedSource):
         return Edit(start, end, "".join(gap + token for gap, token in zip(gaps, [*new, ""], strict=True)))
 
     def _text_edits(self, runs: Sequence[_Run]) -> list[Edit]:
-        return list(map(self._respaced, runs, self._spaces(runs)))
+        return list(map(self._respaced, runs, self._spaces(runs), strict=True))

@@ -10,6 +10,7 @@ from fairseq.trainer import Trainer
 from ..network.allocator import M_MMAP_MAX, M_MMAP_THRESHOLD, keep_freed_memory, mallopt
 from ..network.kernel_cache import limit_kernel_cache
 from ..training.optimizer import FairseqAdam
+from ..training.workers import fork_workers
 from .patching import wrap
 
 
@@ -28,5 +29,6 @@ def install() -> None:
     OPTIMIZER_REGISTRY["adam"] = FairseqAdam  # a second name for fused_adam, which has the same options and state
     wrap(Trainer, "__init__", _limit_fragmentation)
     keep_freed_memory()
+    fork_workers()
     # On recent GPUs torch prefers cuDNN's attention, which compiles anew for each shape of batch.
     torch.backends.cuda.enable_cudnn_sdp(False)

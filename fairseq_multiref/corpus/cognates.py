@@ -104,7 +104,7 @@ class CognateIndex:
         self._plans[test_length] = _Plan(order, needed)
         return self._plans[test_length]
 
-    def _postings(self, order: int) -> dict[Ngram, "array[int]"]:
+    def _postings(self, order: int) -> dict[Ngram, array[int]]:
         """For each n-gram that will be searched for, the indices of the training forms with it, once for each time."""
         if order in self._postings_by_order:
             return self._postings_by_order[order]

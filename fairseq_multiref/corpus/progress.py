@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def progress(items: Iterable[Item], work: str, unit: str = "records") -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], work: str, unit: str = "records") -> Iterable[Item]:
     """Gives the `items`. On a terminal, a bar named `work` counts them in `unit`s, once they have taken a second."""
     if not sys.stderr.isatty():
         return items

@@ -40,7 +40,7 @@ class Alignment:
     def __init__(self, texts: Sequence[str], sources: Sequence[str]) -> None:
         self._texts = [text[:MAX_CHARACTERS].replace(" ", "") for text in texts]
         self._sources = [source[:MAX_CHARACTERS].replace(" ", "") for source in sources]
-        self._own_fit = list(map(_similarity, self._texts, self._sources))
+        self._own_fit = list(map(_similarity, self._texts, self._sources, strict=False))  # a line may be missing
 
     def _better_offset(self, index: int) -> int | None:
         """The offset of the nearby source that the text fits best, if it fits far better than its own."""

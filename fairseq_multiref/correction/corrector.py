@@ -48,7 +48,7 @@ def _passage_finder(options: CorrectionOptions) -> PassageFinder:
 class Corrector:
     """Corrects text of any length, and leaves all that it doesn't correct exactly as it was."""
 
-    def __init__(self, decoder: "Decoder") -> None:
+    def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
 
     @classmethod

@@ -58,7 +58,7 @@ class SentenceEdits:
             new = new[: _CLOSING_MARKS.match(new).start()] + _CLOSING_MARKS.match(old)[0]
         return edit._replace(replacement=new)
 
-    def _changes(self, output: "Hypothesis") -> list[WordChange]:
+    def _changes(self, output: Hypothesis) -> list[WordChange]:
         """The output's edits to the sentence.
 
         An edit's confidence is the lowest probability among the pieces by which the model left the source and came
@@ -96,7 +96,7 @@ class SentenceEdits:
             end = len(self.sentence.text) - len(self.sentence.text[end:].lstrip()) + 1
         self.fixed.append(self.view.shown_span(max(start, 0), min(end, len(self.sentence.text))))
 
-    def judge(self, output: "Hypothesis") -> bool:
+    def judge(self, output: Hypothesis) -> bool:
         """Sets `edits` to those of the output that pass the guards, and don't depend on one that doesn't.
 
         Returns whether to decode again: the model wrote some edits to fit a refused one, whose text is now in `fixed`.

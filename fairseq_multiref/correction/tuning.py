@@ -34,7 +34,7 @@ class Trial:
 class _SharedSearch:
     """Searches each source once, at all edit levels, and keeps the result."""
 
-    def __init__(self, decoder: "Decoder") -> None:
+    def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder.with_options(all_levels=True, rerank="none")
         self._results: dict[tuple[str, Spans], Decoded] = {}
 
@@ -50,7 +50,7 @@ class _SharedSearch:
 class _Replay:
     """Stands in for `decoder`, but chooses its outputs from a shared search instead of searching again."""
 
-    def __init__(self, decoder: "Decoder", search: _SharedSearch) -> None:
+    def __init__(self, decoder: Decoder, search: _SharedSearch) -> None:
         self._decoder = decoder
         self._search = search
 
@@ -83,7 +83,7 @@ class RepeatedScorer:
         return metric.compare([self._blocks[key] for key in keys])
 
 
-def _choices(decoder: "Decoder", consensus_thresholds: Sequence[float]) -> list[TunedSettings]:
+def _choices(decoder: Decoder, consensus_thresholds: Sequence[float]) -> list[TunedSettings]:
     """The ways to make one output from a search at all levels."""
     levels = decoder.vocabulary.levels
     if levels is None:
@@ -93,7 +93,7 @@ def _choices(decoder: "Decoder", consensus_thresholds: Sequence[float]) -> list[
 
 
 def try_settings(
-    decoder: "Decoder",
+    decoder: Decoder,
     scorer: Scorer,
     confidences: Sequence[float] = CONFIDENCES,
     consensus_thresholds: Sequence[float] = CONSENSUS_THRESHOLDS,

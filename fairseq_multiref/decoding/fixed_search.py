@@ -36,7 +36,7 @@ TokenScores = dict[int, float]  # the log-probabilities of some of the tokens th
 class Step:
     """The last token of a path. Following `parent` gives the others, back to the decoder's start token."""
 
-    parent: "Step | None"
+    parent: Step | None
     token: int
     score: float  # the token's log-probability, less any penalty
     regret: float  # of the whole path
@@ -47,7 +47,7 @@ class Step:
     node: int = -1  # in the stepper's tree, once the model has been run on the token
     next_scores: TokenScores = field(default_factory=dict)  # what the model gave there
 
-    def path(self) -> list["Step"]:
+    def path(self) -> list[Step]:
         """All steps from the start token to this one."""
         steps = [self]
         while steps[-1].parent is not None:

@@ -24,7 +24,7 @@ def _check_direction(name: str, is_reverse: bool | None, wants_reverse: bool) ->
         )
 
 
-def _load_member(location: Location, reverse: bool) -> "LoadedModel":
+def _load_member(location: Location, reverse: bool) -> LoadedModel:
     if location.huggingface:
         from ..network.pretrained.corrector import load_huggingface
 
@@ -44,7 +44,7 @@ def _load_member(location: Location, reverse: bool) -> "LoadedModel":
 
 def load_decoder(
     model: str | Path, options: DecodingOptions | None = None, device: str | None = None, *, reverse: bool = False
-) -> "Decoder":
+) -> Decoder:
     """Load a model for decoding. This runs none of the model's code, and changes no setting of the process.
 
     Args:

@@ -74,7 +74,7 @@ class Searcher:
     """
 
     def __init__(
-        self, models: Models, vocabulary: Vocabulary, options: DecodingOptions, earlier: "Searcher | None" = None
+        self, models: Models, vocabulary: Vocabulary, options: DecodingOptions, earlier: Searcher | None = None
     ) -> None:
         self.models, self.vocabulary, self.options = models, vocabulary, searcher_options(options)
         self.device = next(models[0].parameters()).device

@@ -17,7 +17,7 @@ def _nvidia_smi() -> str:
     """What NVIDIA's driver says of its GPUs. Empty on a machine without it."""
     try:
         done = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return done.stdout + done.stderr
 
@@ -56,7 +56,7 @@ def choose_device(name: str | None) -> torch.device:
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
         torch.empty(1, device=device)
-    except (RuntimeError, AssertionError, ImportError):
+    except RuntimeError, AssertionError, ImportError:
         raise InputError(f"there is no device {name!r} here; try cpu or cuda") from None
     return device
 

@@ -18,7 +18,7 @@ class SourceLengths(NamedTuple):
     longest: int
 
     @classmethod
-    def of(cls, lengths: np.ndarray, earlier: "SourceLengths | None" = None) -> Self:
+    def of(cls, lengths: np.ndarray, earlier: SourceLengths | None = None) -> Self:
         """Summarise the `lengths` of all training sources. `earlier` is from the model's training up to now."""
         ordered = np.sort(lengths)
         longest = max(int(ordered[-1]), earlier.longest if earlier else 0)

@@ -23,9 +23,9 @@ def is_code(text: str | bytes) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):  # a path with backslashes draws some
             tree = ast.parse(text.lstrip(" \t"), mode="eval")  # as `eval` strips it
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return False
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         return True
     return not all(isinstance(node, _VALUES + _ARITHMETIC) for node in ast.walk(tree))
 

@@ -29,7 +29,7 @@ class TunedSettings:
         """The inverse of `to_state`."""
         try:
             return cls(**{name: _TYPES[name](value) for name, value in state.items()})
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise InputError("the checkpoint's tuned settings are damaged, or from a later version") from None
 
 

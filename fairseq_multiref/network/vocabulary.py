@@ -152,7 +152,7 @@ class Vocabulary:
 
     # Comparing two
 
-    def _difference(self, other: "Vocabulary", name: object) -> str | None:
+    def _difference(self, other: Vocabulary, name: object) -> str | None:
         """How `other`, which is that of `name`, gives ids another meaning. None if it doesn't."""
         our_cutoffs = self.levels.cutoffs if self.levels else None
         their_cutoffs = other.levels.cutoffs if other.levels else None
@@ -166,11 +166,11 @@ class Vocabulary:
                 return f"tokenizer differs from that of {name}"
         return None
 
-    def reads_like(self, other: "Vocabulary") -> bool:
+    def reads_like(self, other: Vocabulary) -> bool:
         """Whether models with the two vocabularies can decode together."""
         return self._difference(other, "the other") is None and self.bare_outputs == other.bare_outputs
 
-    def agree_with(self, other: "Vocabulary", name: object) -> None:
+    def agree_with(self, other: Vocabulary, name: object) -> None:
         """Hold a data-bin's vocabulary against that of the checkpoint or second data-bin `name`.
 
         Raises InputError if they give ids different meanings. If only `other` has a tokenizer, this one takes it.

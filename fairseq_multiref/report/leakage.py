@@ -31,7 +31,7 @@ def read_check(folder: Path, data_bin: str, set_names: Sequence[str]) -> list[Le
             Leakage(data_bin, name, row["sources_before"], row["leaked"])
             for name, row in zip(set_names, rows, strict=True)
         ]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(
             f"{folder / 'output'}: not the result of checking {', '.join(set_names)} for leakage"
         ) from None

@@ -49,7 +49,7 @@ def _consensus_score(analysis: Analysis) -> Score:
 
 def _pooled(by_seed: Sequence[Score]) -> Score:
     """A score to resample, in which each sentence's statistics are their mean over the seeds."""
-    return replace(by_seed[0], statistics=np.mean([score.statistics for score in by_seed], axis=0))
+    return replace(by_seed[0], statistics=np.mean([score.statistics for score in by_seed], axis=0).tolist())
 
 
 def systems(experiment: Experiment, set_name: str) -> Rows:

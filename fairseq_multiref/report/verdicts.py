@@ -35,7 +35,7 @@ class ComparedEdit:
     corrections: list[str]
     verdicts: list[Verdict | None]
 
-    def is_same(self, other: "ComparedEdit") -> bool:
+    def is_same(self, other: ComparedEdit) -> bool:
         if (self.start, self.end) != (other.start, other.end):
             return False
         return self.corrections == other.corrections or not set(self.corrections).isdisjoint(other.corrections)

@@ -17,7 +17,7 @@ class Ratios(NamedTuple):
     recall: float
     f: float
 
-    def rounded(self) -> "Ratios":
+    def rounded(self) -> Ratios:
         """To four decimals, as the official scorers print them."""
         return Ratios(round(self.precision, 4), round(self.recall, 4), round(self.f, 4))
 
@@ -29,7 +29,7 @@ class Counts(NamedTuple):
     fp: int = 0
     fn: int = 0
 
-    def plus(self, other: "Counts") -> "Counts":
+    def plus(self, other: Counts) -> Counts:
         return Counts(self.tp + other.tp, self.fp + other.fp, self.fn + other.fn)
 
     def ratios(self, beta: float) -> Ratios:

@@ -60,7 +60,7 @@ def mostly_tokenized(texts: Iterable[str]) -> bool:
 
 
 @cache
-def _detokenizer() -> "MosesDetokenizer":
+def _detokenizer() -> MosesDetokenizer:
     import sacremoses  # a fifth of a second, which a corrector that finds nothing to respace never spends
 
     return sacremoses.MosesDetokenizer("en")

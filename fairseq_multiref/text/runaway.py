@@ -25,7 +25,7 @@ def _has_loop(text: str) -> bool:
     """Whether some phrase comes three times in a row."""
     units = _WORD_OR_MARK.findall(text)
     for period in range(2, min(MAX_LOOP_PHRASE, len(units) // 3) + 1):
-        for is_repeat, run in groupby(map(eq, units, units[period:])):
+        for is_repeat, run in groupby(map(eq, units, units[period:], strict=False)):
             if is_repeat and len(list(run)) >= 2 * period:
                 return True
     return False

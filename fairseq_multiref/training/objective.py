@@ -7,7 +7,7 @@ smallest loss. Two-stage training uses first the one (stage 1), then the other (
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,8 +15,6 @@ from torch import Tensor
 from .batch import Batch
 from .loss_log import LossLog
 from .losses import reference_losses
-
-T = TypeVar("T")
 
 AVERAGE_STAGE, MINIMUM_STAGE = 1, 2
 
@@ -37,7 +35,7 @@ def is_smallest(losses: Tensor, batch: Batch) -> Tensor:
     return batch.slot == table.argmin(1)[batch.owner]
 
 
-def _as_forward_pass(model: torch.nn.Module, function: Callable[[torch.nn.Module], T]) -> T:
+def _as_forward_pass[T](model: torch.nn.Module, function: Callable[[torch.nn.Module], T]) -> T:
     """Calls `function` on the bare model, in place of its forward pass.
 
     A model that is wrapped for distributed training only shares the gradients of what went through its wrapper.

@@ -24,6 +24,7 @@ def test_an_install_from_a_wheel_or_git_is_found_from_any_folder(toy, tmp_path):
     for package, target in ((wheel, site), (f"git+{source.as_uri()}", tmp_path / "from git")):
         subprocess.run([*pip, "install", *offline, "--no-compile", "--target", target, package], check=True)
     assert package_files(site) == package_files(tmp_path / "from git")
+    assert {path.suffix for path in site.glob("fairseq_multiref_startup.*")} == {".py", ".pth"}
     shutil.rmtree(source)
     (site / "fairseq").mkdir()
     for path in Path(fairseq.__file__).parent.iterdir():

@@ -14,9 +14,9 @@ case $* in
     echo "$*" >>installs
     case $* in
       *--editable*) [[ ! -v CUDA_HOME ]] ;;
-      *torch==*+cpu*) echo 2.13.0+cpu >torch ;;
-      *torch===*) [[ ! -e only-cpu-builds ]] && echo 2.13.0 >torch ;;
-      *'torch>='*) [[ -e torch ]] || echo "${DEFAULT_TORCH:-2.14.1}" >torch ;;
+      *torch==*+cpu*) echo 2.16.0+cpu >torch ;;
+      *torch===*) [[ ! -e only-cpu-builds ]] && echo 2.16.0 >torch ;;
+      *'torch>='*) [[ -e torch ]] || echo "${DEFAULT_TORCH:-2.16.1}" >torch ;;
     esac ;;
   *torch.version.cuda*) [[ $(<torch) != *+cpu ]] ;;
   *'import torch'*) cat torch ;;
@@ -32,9 +32,10 @@ def stub(path, body):
 
 @pytest.fixture
 def checkout(tmp_path):
-    for folder in ("scripts", "bin"):
+    for folder in ("scripts", "startup", "bin"):
         (tmp_path / folder).mkdir()
-    for name in ("scripts/setup.sh", "requirements.txt", "pyproject.toml"):
+    startup = "startup/fairseq_multiref_startup.py"
+    for name in ("scripts/setup.sh", "requirements.txt", "pyproject.toml", ".python-version", startup):
         shutil.copy(ROOT / name, tmp_path / name)
     for program in ("cat", "cksum", "cp", "dirname", "env", "grep", "ln", "mkdir"):
         (tmp_path / "bin" / program).symlink_to(shutil.which(program))
@@ -56,14 +57,14 @@ def installed(checkout):
 @pytest.mark.parametrize(
     ("program", "environment", "args", "version"),
     [
-        ("nvcc", {}, [], "2.13.0+cpu"),
-        ("nvidia-smi", {}, [], "2.14.1"),
-        ("sbatch", {}, [], "2.14.1"),
-        ("qsub", {}, [], "2.14.1"),
-        ("sbatch", {"DEFAULT_TORCH": "2.13.0+cpu"}, [], "2.13.0"),
-        ("nvcc", {"CUDA_HOME": "/cuda"}, [], "2.14.1"),
-        ("sbatch", {"CUDA_HOME": "/cuda"}, ["--cpu"], "2.13.0+cpu"),
-        ("nvcc", {}, ["--gpu"], "2.14.1"),
+        ("nvcc", {}, [], "2.16.0+cpu"),
+        ("nvidia-smi", {}, [], "2.16.1"),
+        ("sbatch", {}, [], "2.16.1"),
+        ("qsub", {}, [], "2.16.1"),
+        ("sbatch", {"DEFAULT_TORCH": "2.16.0+cpu"}, [], "2.16.0"),
+        ("nvcc", {"CUDA_HOME": "/cuda"}, [], "2.16.1"),
+        ("sbatch", {"CUDA_HOME": "/cuda"}, ["--cpu"], "2.16.0+cpu"),
+        ("nvcc", {}, ["--gpu"], "2.16.1"),
     ],
 )
 def test_the_build_of_torch_suits_the_machine(checkout, program, environment, args, version):
@@ -77,15 +78,22 @@ def test_gpu_replaces_a_cpu_build_once(checkout):
     (checkout / "installs").unlink()
     for args in (["--gpu"], ["--gpu"], []):
         set_up(checkout, *args)
-    assert installed(checkout) == "2.13.0"
-    assert (checkout / "installs").read_text() == "-m pip install --quiet torch===2.13.0\n"
+    assert installed(checkout) == "2.16.0"
+    assert (checkout / "installs").read_text() == "-m pip install --quiet torch===2.16.0\n"
 
 
 def test_gpu_fails_if_there_is_no_such_build(checkout):
     set_up(checkout)
     (checkout / "only-cpu-builds").touch()
     assert "no GPU build" in set_up(checkout, "--gpu", code=1)
-    assert installed(checkout) == "2.13.0+cpu"
+    assert installed(checkout) == "2.16.0+cpu"
+
+
+def test_an_environment_of_an_older_python_is_refused_and_kept(checkout):
+    (checkout / ".venv" / "bin").mkdir(parents=True)
+    stub(checkout / ".venv" / "bin" / "python", "exit 1")
+    assert "older than 3.14" in set_up(checkout, code=1)
+    assert (checkout / ".venv" / "bin" / "python").exists()
 
 
 def test_opencc_is_a_release_with_arm_wheels_and_the_same_tables():

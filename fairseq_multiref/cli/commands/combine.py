@@ -59,7 +59,7 @@ def _check(args: argparse.Namespace) -> None:
     refuse_overwriting([args.source, *args.hyp, *dev_files], [args.out])
 
 
-def _learn(args: argparse.Namespace, reader: "SystemReader", chinese: bool) -> "Learnt":
+def _learn(args: argparse.Namespace, reader: SystemReader, chinese: bool) -> Learnt:
     """Learns from the dev set, and prints what it has learnt."""
     from ...combining.summaries import dev_table, weight_table
     from ...combining.systems import align_systems

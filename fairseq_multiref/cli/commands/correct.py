@@ -102,7 +102,7 @@ def _protected_terms(given: list[str]) -> list[str]:
     return terms
 
 
-def _documents(args: argparse.Namespace) -> list["Document"]:
+def _documents(args: argparse.Namespace) -> list[Document]:
     """The inputs, each once."""
     from ...correction.documents import STANDARD_INPUT, Document
 
@@ -114,7 +114,7 @@ def _documents(args: argparse.Namespace) -> list["Document"]:
     return list(documents.values())
 
 
-def _printer(args: argparse.Namespace, several_files: bool) -> "CorrectionPrinter":
+def _printer(args: argparse.Namespace, several_files: bool) -> CorrectionPrinter:
     from ...correction.documents import CorrectionPrinter
 
     if args.in_place and args.form:
@@ -125,7 +125,7 @@ def _printer(args: argparse.Namespace, several_files: bool) -> "CorrectionPrinte
     )
 
 
-def _load(args: argparse.Namespace) -> "Corrector":
+def _load(args: argparse.Namespace) -> Corrector:
     names = ("edit_level", "rerank", "rerank_lm", "consensus_threshold", "edit_bias")
     return load_corrector(args.model, args, **{name: getattr(args, name) for name in names})
 
@@ -142,11 +142,11 @@ def run(args: argparse.Namespace) -> None:
     options["protect"] = _protected_terms(args.protect)
     corrector, totals = _load(args), Totals()
 
-    def prompt(document: "Document") -> None:
+    def prompt(document: Document) -> None:
         if document.is_typed:
             print("> ", end="", file=sys.stderr, flush=True)
 
-    def corrections(document: "Document") -> Iterator["Correction"]:
+    def corrections(document: Document) -> Iterator[Correction]:
         prompt(document)
         for correction in corrector.correct_blocks(
             document.blocks(), min_confidence=args.min_confidence, markup=document.markup(args.markup), **options

@@ -74,7 +74,7 @@ def _check_options(args: argparse.Namespace) -> None:
         raise InputError("--edit-levels needs --train; --like alone keeps a model's levels")
 
 
-def _make_vocabulary(args: argparse.Namespace, texts: Iterable[str], folder: Path) -> "Vocabulary":
+def _make_vocabulary(args: argparse.Namespace, texts: Iterable[str], folder: Path) -> Vocabulary:
     """The one that the options name. `texts` are the training texts, and `folder` gets any pretrained weights."""
     from ...network.vocabulary import Vocabulary
     from ...text.tokenization import Characters, SentencePiece

@@ -44,12 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
 
 
-def _as_options(settings: "TunedSettings") -> str:
+def _as_options(settings: TunedSettings) -> str:
     """The settings as options of `multiref correct`."""
     return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in settings.to_state().items())
 
 
-def _row(trial: "Trial", beta: float) -> dict[str, str]:
+def _row(trial: Trial, beta: float) -> dict[str, str]:
     row = {"min confidence": f"{trial.settings.min_confidence:g}", "edits": f"{trial.edits:,}"}
     for name, title in {"precision": "P", "recall": "R", "f": f"F{beta:g}", "gleu": "GLEU"}.items():
         if name in trial.values:
@@ -57,7 +57,7 @@ def _row(trial: "Trial", beta: float) -> dict[str, str]:
     return row
 
 
-def _print_tables(leaders: Sequence["Trial"], best_curve: Sequence["Trial"], beta: float) -> None:
+def _print_tables(leaders: Sequence[Trial], best_curve: Sequence[Trial], beta: float) -> None:
     """`leaders` are the best trial of each way to decode, and `best_curve` is all trials of the best way."""
     if len(leaders) > 1:
         rows = []
@@ -68,7 +68,7 @@ def _print_tables(leaders: Sequence["Trial"], best_curve: Sequence["Trial"], bet
     print_table([_row(trial, beta) for trial in best_curve])
 
 
-def _as_json(trial: "Trial") -> dict[str, object]:
+def _as_json(trial: Trial) -> dict[str, object]:
     return {"settings": trial.settings.to_state(), "edits": trial.edits, **trial.values}
 
 

@@ -53,7 +53,7 @@ def parse_chat(turns: Any, place: str) -> Chat:
             if isinstance(content, list):
                 content = "\n".join(part["text"] for part in content)
             texts[role].append(content.replace("\r\n", "\n").strip())
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError(f'{place}: expected turns such as {{"role": "user", "content": "..."}}') from None
     prompts, answers = texts["user"], texts["assistant"]
     if len(prompts) != 1 or len(answers) > 1:
@@ -136,7 +136,7 @@ def _check_no_template(in_prompts: str, in_answers: str, edge: int, name: str) -
 
 def _check_pairs(sources: Sequence[str], answers: Sequence[str], name: str) -> None:
     """Raises InputError unless these are sentences beside their corrections, with no template around either."""
-    if answers and not at_least_half(map(alike, sources, answers)):
+    if answers and not at_least_half(map(alike, sources, answers, strict=True)):
         raise InputError(f"{name}: most answers are not just a correction of the user's text: {answers[0][:60]!r}")
     if len(set(sources)) >= 3:
         _check_no_template(_shared_start(sources), _shared_start(answers), 0, name)

@@ -95,7 +95,7 @@ def _paragraph_records(essay: list[_Element], essay_id: str) -> tuple[list[Recor
     for mistake in _mistakes(essay):
         try:
             edits[int(mistake["paragraph"])].append(_edit(mistake))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             continue  # counted as skipped
     records, applied = [], 0
     paragraphs = [element.text for element in essay if element.tag == "P"]

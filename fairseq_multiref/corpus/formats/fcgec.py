@@ -78,6 +78,6 @@ def corrections(sentence: str, operation: Any) -> list[str]:
     try:
         for operations in json.loads(operation) if isinstance(operation, str) else operation:
             references += _references(sentence, operations)
-    except (AttributeError, KeyError, TypeError, json.JSONDecodeError):
+    except AttributeError, KeyError, TypeError, json.JSONDecodeError:
         raise ValueError("the operation is not in FCGEC's form") from None
     return references or [sentence]

@@ -55,5 +55,5 @@ def references_in(cell: str, source: str, place: str) -> list[str]:
         raise InputError(f"{place}: the source is a list, not a sentence: {source[:40]!r}")
     try:
         return [text.strip() for text in _parse_list(cell) if text.strip()]
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         raise InputError(f"{place}: a list of references must hold only strings: {cell[:40]!r}") from None

@@ -26,7 +26,7 @@ class Pattern:
     """
 
     units: Units = ()
-    children: dict[str, "Pattern"] = field(default_factory=dict)
+    children: dict[str, Pattern] = field(default_factory=dict)
     edits: Counter[Edit] = field(default_factory=Counter)
     occurrences: int = 0
     rate: float = 0.0

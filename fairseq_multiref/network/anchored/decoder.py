@@ -60,7 +60,7 @@ def _new_layer(cfg: TransformerConfig) -> TransformerDecoderLayerBase:
 class _IncrementalState:
     """What fairseq's generator keeps between steps."""
 
-    tree: "AnchoredTree"
+    tree: AnchoredTree
     paths: np.ndarray  # [R, T], the numbers of each hypothesis's nodes
 
 

@@ -6,7 +6,7 @@ These functions take fairseq's own modules, and use their weights. Every matrix 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, Self, TypeAlias
+from typing import Protocol, Self
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ from .attention import Layout, attend
 from .dropout import current_rate, dropout
 from .transfer import upload
 
-Layer: TypeAlias = TransformerEncoderLayerBase | TransformerDecoderLayerBase
+type Layer = TransformerEncoderLayerBase | TransformerDecoderLayerBase
 TensorMap = Callable[[Tensor], Tensor]
 
 

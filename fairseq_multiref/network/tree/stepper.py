@@ -102,8 +102,8 @@ class Stepper:
         old_counts = np.array([len(extension.nodes) for extension in extensions])[:, None]  # [R, 1]
         new_counts = np.array([len(extension.tokens) for extension in extensions])[:, None]  # [R, 1]
         first_new = np.cumsum(new_counts, 0) - new_counts  # [R, 1]: where each row's tokens start among the N
-        steps = np.arange(_round_up(new_counts.max(), _QUERY_COLUMNS))  # [W]
-        columns = np.arange(_round_up((old_counts + new_counts).max(), _KEY_COLUMNS))  # [T]
+        steps = np.arange(_round_up(int(new_counts.max()), _QUERY_COLUMNS))  # [W]
+        columns = np.arange(_round_up(int((old_counts + new_counts).max()), _KEY_COLUMNS))  # [T]
 
         # A short row is padded by repeating its last token.
         queries = first_new + np.minimum(steps, new_counts - 1)  # [R, W]

@@ -20,7 +20,7 @@ _WITHOUT_PUNCTUATION = str.maketrans("", "", _FCGEC_PUNCTUATION)
 
 
 @cache
-def _bert() -> "BertWordPieceTokenizer":
+def _bert() -> BertWordPieceTokenizer:
     from tokenizers import BertWordPieceTokenizer
 
     ids = {piece.strip(): index for index, piece in enumerate(table_lines("chinese_vocab.txt"))}

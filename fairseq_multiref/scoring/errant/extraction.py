@@ -18,12 +18,12 @@ MAX_TOKENS = 400
 
 class Errant(SpanMetric):
     @cached_property
-    def _annotator(self) -> "BatchAnnotator":
+    def _annotator(self) -> BatchAnnotator:
         try:
             from .annotator import BatchAnnotator
 
             return BatchAnnotator()
-        except (ImportError, OSError):
+        except ImportError, OSError:
             raise InputError(
                 "extracting English edits needs `pip install errant` and `python -m spacy download en_core_web_sm`; "
                 "without them, give the gold and the hypotheses as M2 files"

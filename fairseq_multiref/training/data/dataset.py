@@ -119,7 +119,7 @@ class MultiTargetDataset(FairseqDataset):
         """An item's shard, and its rows there."""
         shard = int(np.searchsorted(self._shard_starts, index, side="right")) - 1
         pairs, groups = self.shards[shard]
-        return pairs, groups[index - self._shard_starts[shard]]
+        return pairs, groups[index - int(self._shard_starts[shard])]
 
     def __getitem__(self, index: int) -> Example:
         pairs, rows = self._locate(index)

@@ -43,17 +43,17 @@ class Groups:
     def __getitem__(self, group: int) -> np.ndarray:
         return self.rows[self.starts[group] : self.starts[group] + self.counts[group]]
 
-    def keep(self, mask: np.ndarray) -> "Groups":
+    def keep(self, mask: np.ndarray) -> Groups:
         """Keeps the entries of `rows` where `mask` is true. A group is removed when none of its rows is left."""
         _, counts = np.unique(self.owners[mask], return_counts=True)
         return Groups(self.rows[mask], counts)
 
-    def split_by(self, keys: np.ndarray) -> "Groups":
+    def split_by(self, keys: np.ndarray) -> Groups:
         """Splits each group into the rows with equal keys. `keys` has an integer from 0 for each row of the split."""
         parts = Groups.by_key(self.owners * (keys.max() + 1) + keys[self.rows])
         return Groups(self.rows[parts.rows], parts.counts)
 
-    def without_repeats(self, keys: np.ndarray) -> "Groups":
+    def without_repeats(self, keys: np.ndarray) -> Groups:
         """Among a group's rows with equal keys, keeps the first. `keys` has an entry for each row of the split."""
         _, key_numbers = np.unique(keys[self.rows], return_inverse=True)
         _, firsts = np.unique(self.owners * len(self.rows) + key_numbers, return_index=True)

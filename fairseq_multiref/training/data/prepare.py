@@ -17,6 +17,7 @@ from ...errors import InputError
 from ...network.vocabulary import MANIFEST, Vocabulary
 from ...text.tokenization import Tokenizer
 from ...text.tokenization.base import UNK
+from ..workers import fork_workers
 from .pairs import records_path
 
 logger = logging.getLogger(__name__)
@@ -91,6 +92,7 @@ def _binarize(records: Sequence[Record], split: str, vocabulary: Vocabulary, fol
         args.only_source = not any(record.targets for record in records)
         args.workers = min(os.cpu_count() or 1, 1 + rows // _ROWS_PER_WORKER)
         setattr(args, f"{split}pref", split)  # relative, because fairseq splits these paths at commas
+        fork_workers()
         with contextlib.chdir(scratch):
             preprocess.main(args)
 

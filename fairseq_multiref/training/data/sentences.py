@@ -40,7 +40,7 @@ class BinarizedSentences:
         self._arguments = prefix, dictionary, impl, level_ids
         try:
             dataset = data_utils.load_indexed_dataset(prefix, dictionary, impl, default="lazy")
-        except (AssertionError, ValueError):
+        except AssertionError, ValueError:
             raise InputError(f"{prefix}: the binary files are empty or damaged") from None
         self.sizes = np.array(dataset.sizes, dtype=np.int64)
         self._bounds = np.concatenate([[0], np.cumsum(self.sizes)])

@@ -53,7 +53,7 @@ def _read_key(path: Path) -> dict[str, str]:
     columns = {"A": "a", "B": "b"}
     try:
         return {item: columns[entry["mld"]] for item, entry in key.items()}
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError(f"{path}: not a key that `multiref selections` wrote") from None
 
 

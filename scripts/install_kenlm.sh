@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs the kenlm package for the `python` on PATH, or for PYTHON. It needs a C++ compiler.
+# kenlm's release holds C++ from an old Cython, which today's Python can't compile, so that file is generated again.
+set -euo pipefail
+python=${PYTHON:-python}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+"$python" -m pip install --quiet cython
+"$python" -m pip download --quiet --no-deps --dest "$scratch" kenlm==0.3.0
+tar -xf "$scratch"/kenlm-*.tar.gz -C "$scratch" --strip-components 1
+"$python" -m cython --cplus "$scratch/python/kenlm.pyx"
+"$python" -m pip install --quiet "$scratch"
