@@ -45,12 +45,12 @@ def _allowing_stock_types() -> AbstractContextManager[None]:
     return torch.serialization.safe_globals([kind for kind in STOCK_TYPES if kind not in allowed])
 
 
-def _unpickle(path: str | Path, zipped: bool) -> Any:
+def _unpickle(path: str | Path) -> Any:
     try:
-        return torch.load(path, map_location="cpu", weights_only=True, mmap=zipped)
+        return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError:
         with _allowing_stock_types():
-            return torch.load(path, map_location="cpu", weights_only=True, mmap=zipped)
+            return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:
@@ -58,19 +58,20 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
 
     Raises InputError for a file that is missing, truncated or no checkpoint, or that holds code.
     """
-    truncated = InputError(f"{path}: the checkpoint is truncated")
     try:
         with open(path, "rb") as file:
             head = file.read(32)
-        zipped = head.startswith(b"PK")
-        if not head or (zipped and not zipfile.is_zipfile(path)):
-            raise truncated
-        state = _unpickle(path, zipped)
+        if _UNZIPPED_MAGIC in head:
+            raise InputError(
+                f"{path}: torch can't safely load this format, from before torch 1.6. If you trust the file, "
+                "convert it in Python: torch.save(torch.load(OLD, weights_only=False), NEW)"
+            )
+        if not head or (head.startswith(b"PK") and not zipfile.is_zipfile(path)):
+            raise InputError(f"{path}: the checkpoint is truncated")
+        state = _unpickle(path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError, struct.error) as error:
-        if _UNZIPPED_MAGIC in head and not isinstance(error, pickle.UnpicklingError):
-            raise truncated from None
+    except pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError, struct.error:
         raise InputError(f"{path}: not a checkpoint, or one that can't be loaded without running its code") from None
     if not isinstance(state, dict) or "model" not in state or not (state.get("cfg") or state.get("args")):
         raise InputError(f"{path}: not a fairseq checkpoint")

@@ -136,12 +136,13 @@ def test_a_wrong_checkpoint_is_named_in_one_line(toy_model, tmp_path):
     for name, content in states.items():
         torch.save(content, tmp_path / name)
     torch.save(state | {"args": Namespace()}, tmp_path / "old", _use_new_zipfile_serialization=False)
-    for name, data in {"cut": toy_model.read_bytes(), "old": (tmp_path / "old").read_bytes(), "empty": b""}.items():
+    for name, data in {"cut": toy_model.read_bytes(), "empty": b""}.items():
         (tmp_path / name).write_bytes(data[:-1000])
     (tmp_path / "text").write_text("He go home.\n")
     causes = {
         "missing": "No such file",
-        **dict.fromkeys(["cut", "old", "empty"], "truncated"),
+        **dict.fromkeys(["cut", "empty"], "truncated"),
+        "old": "from before torch 1.6",
         "text": "not a checkpoint",
         "weights": "not a fairseq checkpoint",
         "stock": "not made by `multiref prepare`",

@@ -84,7 +84,7 @@ def test_line_aligned_files(tmp_path):
         ("source,target,prediction\na,b,c\n", ":1: the references could be 'target' or 'prediction'"),
         ("better,source\nWe go.,We goes.\n", ":1: the column 'better' may hold references"),
         ("1\t0\ta\n2\t0\tb\n3\tc\n", ":3: expected 'number<TAB>count"),
-        ('[\n{\n"source": "a",\n}\n]', ":4: not JSON"),
+        ('[\n{\n"source": "a",\n}\n]', ":3: not JSON"),
         ('```\n[\n{\n"source": "a"\n}\n]\n```', ":1: not JSON"),
         ('{\n"a": {"source": "b"},\n"a": {"source": "c"}\n}', "the key 'a' occurs twice"),
         ('[{"source": "a"}, 7]', ": record 2: expected"),
