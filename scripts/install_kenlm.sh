@@ -6,8 +6,8 @@ python=${PYTHON:-python}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$python" -m pip install --quiet cython
+"$python" -m pip install --quiet --target "$scratch/cython" cython
 "$python" -m pip download --quiet --no-deps --dest "$scratch" kenlm==0.3.0
-tar -xf "$scratch"/kenlm-*.tar.gz -C "$scratch" --strip-components 1
-"$python" -m cython --cplus "$scratch/python/kenlm.pyx"
-"$python" -m pip install --quiet "$scratch"
+tar -xf "$scratch/kenlm-0.3.0.tar.gz" -C "$scratch"
+PYTHONPATH=$scratch/cython "$python" -m cython --cplus "$scratch/kenlm-0.3.0/python/kenlm.pyx"
+"$python" -m pip install --quiet "$scratch/kenlm-0.3.0"
