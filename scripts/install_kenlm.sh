@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Installs the kenlm package for the `python` on PATH, or for PYTHON. It needs a C++ compiler.
+# Installs the kenlm package for the `python` on PATH, or for PYTHON, unless it has it. It needs a C++ compiler.
 # kenlm's release holds C++ from an old Cython, which today's Python can't compile, so that file is generated again.
 set -euo pipefail
 python=${PYTHON:-python}
+if "$python" -c 'import kenlm' 2>/dev/null; then exit 0; fi
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
