@@ -65,6 +65,10 @@ _IRREGULAR_FORMS = """
     sink/sank/sunk sit/sat/seat sleep/slept slide/slid speak/spoke/spoken/speech spend/spent spin/spun stand/stood
     steal/stole/stolen stick/stuck strike/struck swear/swore/sworn sweep/swept swim/swam/swum swing/swung teach/taught
     tear/tore/torn think/thought throw/threw/thrown wake/woke/woken wear/wore/worn weep/wept win/won write/wrote/written
+    become/became come/came get/got/gotten give/gave/given go/went/gone make/made say/said take/took/taken tell/told
+    do/did/done have/has/had awake/awoke/awoken cling/clung creep/crept dwell/dwelt fling/flung grind/ground kneel/knelt
+    shrink/shrank/shrunk spit/spat spring/sprang/sprung sting/stung stink/stank/stunk stride/strode strive/strove
+    swell/swollen tread/trod/trodden weave/wove/woven wind/wound wring/wrung person/people penny/pence ox/oxen
     child/children foot/feet goose/geese life/lives/live/alive man/men mouse/mice tooth/teeth woman/women
     bad/badly/worse/worst good/well/better/best far/farther/further/furthest less/fewer/least/fewest high/height
     long/length strong/strength deep/depth wide/width hot/heat
