@@ -63,7 +63,7 @@ def run(args: Namespace, scratch: Path) -> None:
     keep_freed_memory()  # as the commands do
     records = read_corpus(args.data / "mucgec" / "MuCGEC_test.txt")[::40]
     sentences = [torch.tensor(vocabulary.ids(text)) for record in records for text in split_sentences(record.source)]
-    for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_vnni_supported() else [])]:
+    for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_avx2_supported() else [])]:
         row = {"Work": f"guided search in {precision}, sentences/s"}
         for name, model, forced_tokens in (("anchored_bert", anchored, 1), ("BART", bart, None)):
             linear = Frozen(product_dtype(precision, model))

@@ -22,9 +22,8 @@ def product_dtype(precision: object, model: torch.nn.Module) -> torch.dtype:
     """
     weight = next(model.parameters())
     if precision == "int8":
-        # Without VNNI, the processor's 16-bit partial sums can overflow.
-        if not weight.is_cpu or weight.dtype != torch.float32 or not torch.cpu._is_vnni_supported():
-            raise InputError("--precision int8 needs --cpu, fp32 weights and a processor with AVX-512 VNNI")
+        if not weight.is_cpu or weight.dtype != torch.float32 or not torch.cpu._is_avx2_supported():
+            raise InputError("--precision int8 needs --cpu, fp32 weights and an x86 processor with AVX2")
         return torch.int8
     wants_bf16 = precision == "bf16" or (precision == "auto" and has_bf16(weight.device))
     if wants_bf16 and weight.dtype == torch.float32:

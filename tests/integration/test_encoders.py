@@ -87,7 +87,7 @@ def test_through_the_commands(data, tmp_path):
     path = ["--path", tmp_path / "checkpoint_last.pt", "--cpu"]
     beam = fairseq("generate", data, *path)
     assert sum("龟" in line for line in beam.lines("D")) <= 3
-    precision = "int8" if torch.cpu._is_vnni_supported() else "auto"
+    precision = "int8" if torch.cpu._is_avx2_supported() else "auto"
     guided = fairseq("generate", data, *path, "--search", "guided", "--precision", precision, "--rerank", "consensus")
     assert sum("龟" in line for line in guided.lines("D")) <= 3
 

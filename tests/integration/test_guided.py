@@ -99,8 +99,8 @@ def test_a_model_that_copies_nothing_costs_no_more_positions_than_beam_search(en
 
 @pytest.mark.parametrize("precision", ["bf16", "int8"])
 def test_a_sentences_scores_dont_depend_on_its_batch(english, precision):
-    if not (torch.cpu._is_vnni_supported() and torch.cpu._is_avx512_bf16_supported()):
-        pytest.skip("needs a processor with VNNI and bf16 units")
+    if not (torch.cpu._is_avx2_supported() if precision == "int8" else torch.cpu._is_avx512_bf16_supported()):
+        pytest.skip(f"needs a processor that computes in {precision}")
     task, models, sample = untrained(english, "bart")
     options = {"precision": precision, "max_len_a": 0, "max_len_b": 8}
     together = decode(task, models, sample, "guided", **options)
@@ -145,8 +145,8 @@ def test_a_decoder_works_as_before_without_the_original_weights(english, name, c
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
 def test_through_the_commands(toy, toy_model, precision):
-    if precision == "int8" and not torch.cpu._is_vnni_supported():
-        pytest.skip("needs a processor with VNNI")
+    if precision == "int8" and not torch.cpu._is_avx2_supported():
+        pytest.skip("needs a processor with AVX2")
     flags = ["--path", f"{toy_model}:{toy_model}", "--search", "guided", "--precision", precision, "--cpu"]
     stored = fairseq("generate", toy, *flags)
     assert stored.lines("D") == fairseq("generate", toy, "--path", toy_model).lines("D")

@@ -94,11 +94,20 @@ def test_unfused_attention_equals_the_fused_one(mask):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-6), (torch.bfloat16, 0.01), (torch.int8, 0.02)])
 @torch.no_grad()
 def test_frozen_layers(dtype, tolerance):
-    if dtype == torch.int8 and not torch.cpu._is_vnni_supported():
-        pytest.skip("needs a processor with VNNI")
+    if dtype == torch.int8 and not torch.cpu._is_avx2_supported():
+        pytest.skip("needs a processor with AVX2")
     layers, x = [torch.nn.Linear(96, size) for size in (40, 7)], torch.randn(5, 96) * torch.logspace(-1, 3, 5)[:, None]
     plain = torch.cat([layer(x) for layer in layers], 1)
     assert ((Frozen(dtype)(x, *layers) - plain).norm(dim=1) < tolerance * plain.norm(dim=1)).all()
+
+
+@pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="needs a processor with AVX2")
+@torch.no_grad()
+def test_int8_sums_dont_overflow():
+    """An odd width is not rotated, so all weights and inputs stay at the top of their range."""
+    layer, x = torch.nn.Linear(255, 32), torch.ones(8, 255)
+    layer.weight.fill_(1)
+    torch.testing.assert_close(Frozen(torch.int8)(x, layer), layer(x))
 
 
 @given(st.integers(1, 7000), st.integers(1, 12))

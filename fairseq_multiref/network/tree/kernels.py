@@ -28,14 +28,12 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return F.linear(x, weight, bias)
 
 
-def _int8_scales(rows: Tensor) -> Tensor:
-    """For each row [rows, 1], the step at which its largest magnitude becomes 127."""
-    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
+def _quantize(rows: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
+    """The `rows` in int8, and the scales [rows, 1] that make each one's largest magnitude `largest`.
 
-
-def _quantize(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The `rows` in int8, and each one's scale. They are overwritten."""
-    scales = _int8_scales(rows)
+    The `rows` are overwritten.
+    """
+    scales = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(largest)
     return rows.mul_(1 / scales).round_().to(torch.int8), scales
 
 
@@ -55,7 +53,8 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
     rotation spreads them out first.
     """
     rotate = _rotation(weight.shape[1])
-    quantized, weight_scales = _quantize(rotate(weight))
+    # Without VNNI, the processor adds pairs of products in 16 bits. Those sums only fit if the weights have 7 bits.
+    quantized, weight_scales = _quantize(rotate(weight), largest=127 if torch.cpu._is_vnni_supported() else 63)
     packed = torch.ops.onednn.qlinear_prepack(quantized, [_TYPICAL_ROWS, weight.shape[1]])
     weight_scales = weight_scales[:, 0]
     weight_zero_points = torch.zeros(len(weight), dtype=torch.long)
