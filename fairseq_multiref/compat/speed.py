@@ -1,4 +1,4 @@
-"""Settings that make an update faster. They hold for the whole process."""
+"""Settings that make training and decoding faster. They hold for the whole process."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,12 +6,27 @@ from typing import Any
 import torch
 from fairseq.optim import OPTIMIZER_REGISTRY
 from fairseq.trainer import Trainer
+from omegaconf import DictConfig
 
 from ..network.allocator import M_MMAP_MAX, M_MMAP_THRESHOLD, keep_freed_memory, mallopt
 from ..network.kernel_cache import limit_kernel_cache
 from ..training.optimizer import FairseqAdam
 from ..training.workers import fork_workers
-from .patching import wrap
+from .patching import command, wrap
+
+# What fairseq-generate looks up in its configuration for each sentence. Nothing changes these during a run.
+_READ_FOR_EACH_SENTENCE = {
+    "common_eval": ["post_process", "quiet"],
+    "generation": ["nbest", "print_alignment", "print_step", "retain_iter_history"],
+}
+
+
+def _with_quick_settings(original: Callable[..., Any], cfg: DictConfig, *args: Any) -> Any:
+    """omegaconf's look-ups would take a fifth of a millisecond for each sentence. Plain attributes come before them."""
+    for group_name, names in _READ_FOR_EACH_SENTENCE.items():
+        group = vars(cfg)[group_name] = cfg[group_name]
+        vars(group).update({name: group[name] for name in names})
+    return original(cfg, *args)
 
 
 def _limit_fragmentation(original: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
@@ -28,6 +43,9 @@ def _limit_fragmentation(original: Callable[..., Any], *args: Any, **kwargs: Any
 def install() -> None:
     OPTIMIZER_REGISTRY["adam"] = FairseqAdam  # a second name for fused_adam, which has the same options and state
     wrap(Trainer, "__init__", _limit_fragmentation)
+    generate = command("generate")
+    if generate:
+        wrap(generate, "_main", _with_quick_settings)
     keep_freed_memory()
     fork_workers()
     # On recent GPUs torch prefers cuDNN's attention, which compiles anew for each shape of batch.

@@ -14,15 +14,26 @@ from .decoder import Decoder
 from .printing import Printer
 from .results import Hypothesis
 
+_EMPTY = torch.empty(0)
+
 
 def _as_dict(hypothesis: Hypothesis) -> dict[str, Any]:
     return {
         "tokens": torch.tensor(hypothesis.tokens),
         "score": torch.tensor(hypothesis.score),
         "positional_scores": torch.tensor(hypothesis.token_scores),
-        "attention": torch.empty(0),
-        "alignment": hypothesis.alignment,
+        "attention": _EMPTY,
+        "alignment": _EMPTY if hypothesis.alignment is None else hypothesis.alignment,
     }
+
+
+def _move_printed_parts_to_cpu(sample: dict[str, Any]) -> None:
+    """The ids, sources and targets are read row by row for printing, and each such read would wait for a GPU."""
+    inputs = sample["net_input"]
+    inputs["src_tokens"] = inputs["src_tokens"].cpu()
+    for key in ("id", "target"):
+        if sample.get(key) is not None:
+            sample[key] = sample[key].cpu()
 
 
 class CommandGenerator:
@@ -48,6 +59,7 @@ class CommandGenerator:
         if self._printer is None:
             nbest_lists = [result.hypotheses for result in self.decoder.decode_batch(batch)]
         else:
+            _move_printed_parts_to_cpu(sample)
             lines = self._printer.lines_of(sample)
             results = self.decoder.decode_lines([line.source for line in lines], batch)
             self._printer.note_results(lines, results)

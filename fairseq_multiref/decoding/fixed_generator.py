@@ -17,16 +17,9 @@ from .beam import forget_beam
 from .fixed import FixedText
 from .fixed_constraint import Constraint
 from .fixed_search import FixedSearch, Step, TokenScores
-from .generator import (
-    DAMAGED_MODEL,
-    FairseqHypothesis,
-    GuidedGenerator,
-    fairseq_hypothesis,
-    length_limit,
-    output_score,
-    selector,
-)
+from .generator import DAMAGED_MODEL, GuidedGenerator, length_limit, longest_output, output_score, selector
 from .options import DecodingOptions
+from .results import SearchOutput
 
 
 def _token_scores(found: NextTokens, needed: list[tuple[int, int]]) -> list[TokenScores]:
@@ -54,27 +47,29 @@ class FixedSpanGenerator:
         self.models = models
         self.vocabulary = vocabulary
         self.options = options
-        self._longest_output = min(model.max_decoder_positions() for model in models) - 1
+        self._longest_output = longest_output(models)
 
     @torch.no_grad()
     def generate(
         self, models: object, sample: dict[str, Any], fixed: Sequence[FixedText | None] | None = None, **arguments: Any
-    ) -> list[list[FairseqHypothesis]]:
-        """Each row's hypotheses, best first, as fairseq's generators give them.
+    ) -> list[list[SearchOutput]]:
+        """Each row's hypotheses, best first.
 
         `fixed` has each row's text and spans, or None for a row without any. The other `arguments` are for the free
-        search. The "positional_scores" of a constrained hypothesis are those of `FixedSearch.confidences`.
+        search. The `token_scores` of a constrained hypothesis are those of `FixedSearch.confidences`.
         """
         results = self.generator.generate(models, sample, **arguments)
+        if not isinstance(self.generator, GuidedGenerator):
+            results = [[SearchOutput.from_fairseq(entry) for entry in entries] for entries in results]
         constraints: dict[int, Constraint] = {}
         for row, text in enumerate(fixed or ()):
             if text is None or not text.spans:
                 continue
             free = results[row]
-            kept = [hypothesis for hypothesis in free if text.is_kept_by(hypothesis["tokens"].tolist())]
+            kept = [hypothesis for hypothesis in free if text.is_kept_by(hypothesis.tokens)]
             results[row] = kept if kept and kept[0] is free[0] else []
             if len(results[row]) < min(self.options.nbest, len(free)):
-                constraints[row] = Constraint(text, free[0]["tokens"].tolist())
+                constraints[row] = Constraint(text, free[0].tokens)
         if constraints:
             assert fixed is not None
             sources = sample["net_input"]["src_tokens"][list(constraints)]
@@ -103,7 +98,7 @@ class FixedSpanGenerator:
         options, size = self.options, len(constraint.source)
         if size - 1 > self._longest_output:
             raise InputError(f"a source of {size} tokens has fixed text, but is too long for the model to copy")
-        limit = length_limit(options, size, self.models)
+        limit = length_limit(options, size, self._longest_output)
         eos, nbest = self.vocabulary.target.eos(), min(options.nbest, options.beam)
         return FixedSearch(constraint, eos, limit, options.beam, nbest, options.plain_bound)
 
@@ -125,7 +120,7 @@ class FixedSpanGenerator:
                 searches[owner].absorb(steps, first_node + start, scores[start : start + len(steps)])
                 start += len(steps)
 
-    def _results(self, search: FixedSearch, text: FixedText | None) -> list[FairseqHypothesis]:
+    def _results(self, search: FixedSearch, text: FixedText | None) -> list[SearchOutput]:
         """The best finished paths that keep the spans."""
         assert text is not None
         # The regret that no path could avoid is left out. In a mean score, it would favour the longer outputs.
@@ -134,19 +129,19 @@ class FixedSpanGenerator:
         def score(last: Step) -> float:
             return output_score(self.options, last.total() + unavoidable, last.length)
 
-        results: dict[tuple[int, ...], FairseqHypothesis] = {}
+        results: dict[tuple[int, ...], SearchOutput] = {}
         for last in sorted(search.finished, key=score, reverse=True):
             tokens = tuple(step.token for step in last.path()[1:])
             if tokens not in results and (tokens == search.constraint.source or text.is_kept_by(tokens)):
-                results[tokens] = fairseq_hypothesis(tokens, score(last), search.confidences(last))
+                results[tokens] = SearchOutput(list(tokens), score(last), search.confidences(last))
             if len(results) == self.options.beam:
                 break
         return list(results.values())
 
-    def _merge(self, free: list[FairseqHypothesis], constrained: list[FairseqHypothesis]) -> list[FairseqHypothesis]:
+    def _merge(self, free: list[SearchOutput], constrained: list[SearchOutput]) -> list[SearchOutput]:
         """Fill up an n-best list whose best hypothesis keeps the spans. That one stays first."""
         if not free:
             return constrained
-        known = [hypothesis["tokens"].tolist() for hypothesis in free]
-        others = free[1:] + [hypothesis for hypothesis in constrained if hypothesis["tokens"].tolist() not in known]
-        return [free[0], *sorted(others, key=lambda hypothesis: -float(hypothesis["score"]))]
+        known = [hypothesis.tokens for hypothesis in free]
+        others = free[1:] + [hypothesis for hypothesis in constrained if hypothesis.tokens not in known]
+        return [free[0], *sorted(others, key=lambda hypothesis: -hypothesis.score)]

@@ -1,10 +1,10 @@
-"""Guided search for a batch, with the interface of fairseq's generators. `guided.py` has the search itself."""
+"""Guided search for a batch, called as fairseq's generators are. `guided.py` has the search itself."""
 
 import math
 from collections.abc import Sequence
 from itertools import islice, pairwise
 from statistics import fmean
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,36 +19,20 @@ from ..network.vocabulary import Vocabulary
 from .guided import Choices, Proposal, Search, SearchPath
 from .options import DecodingOptions
 from .reach import Reach
+from .results import SearchOutput
 
 DAMAGED_MODEL = "the model's scores are not finite numbers; its weights are damaged or have overflowed"
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
 
 
-class FairseqHypothesis(TypedDict):
-    """An output, as fairseq's generators give it. Guided search has no attention or alignment, so these are empty."""
-
-    tokens: Tensor  # with the end token
-    score: Tensor
-    positional_scores: Tensor  # each token's log-probability
-    attention: Tensor
-    alignment: Tensor
+def longest_output(models: Sequence[FairseqEncoderDecoderModel]) -> int:
+    """The most tokens that the `models` can write before the end token."""
+    return min(model.max_decoder_positions() for model in models) - 1
 
 
-def fairseq_hypothesis(tokens: Sequence[int], score: float, token_scores: Sequence[float]) -> FairseqHypothesis:
-    """An output in the form that fairseq's commands read."""
-    return {
-        "tokens": torch.tensor(tokens),
-        "score": torch.tensor(score),
-        "positional_scores": torch.tensor(token_scores),
-        "attention": torch.empty(0),
-        "alignment": torch.empty(0),
-    }
-
-
-def length_limit(options: DecodingOptions, source_length: int, models: Sequence[FairseqEncoderDecoderModel]) -> int:
-    """The most tokens that an output may have before its end token."""
-    positions = min(model.max_decoder_positions() for model in models)
-    return min(int(options.max_len_a * source_length + options.max_len_b), positions - 1)
+def length_limit(options: DecodingOptions, source_length: int, longest: int) -> int:
+    """The most tokens that this source's output may have before its end token, given the `longest_output`."""
+    return min(int(options.max_len_a * source_length + options.max_len_b), longest)
 
 
 def output_score(options: DecodingOptions, total: float, length: int) -> float:
@@ -98,6 +82,7 @@ class GuidedGenerator:
         self._select = selector(options.beam + 1, vocabulary, options, device)  # the end token may have to go
         self._level_ids = vocabulary.level_ids
         self._reach = _reach(options, bool(vocabulary.levels))
+        self._longest_output = longest_output(models)
         self._source_to_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
         for model in models:
             model.eval()
@@ -109,7 +94,7 @@ class GuidedGenerator:
     @torch.no_grad()
     def generate(
         self, models: object, sample: dict[str, Any], prefix_tokens: Tensor | None = None, **unused: Any
-    ) -> list[list[FairseqHypothesis]]:
+    ) -> list[list[SearchOutput]]:
         """Each source's outputs, best first.
 
         Args:
@@ -129,7 +114,7 @@ class GuidedGenerator:
         return results
 
     @torch.no_grad()
-    def score(self, sources: Tensor, references: Tensor) -> list[FairseqHypothesis]:
+    def score(self, sources: Tensor, references: Tensor) -> list[SearchOutput]:
         """The `references` [S, T] of the `sources` [S, L] as outputs, scored in one pass as by fairseq's scorer."""
         outputs = [row[row != self.pad].tolist() for row in references.cpu().numpy()]
         extensions = [Extension(owner, [], [self.eos, *output[:-1]]) for owner, output in enumerate(outputs)]
@@ -138,10 +123,7 @@ class GuidedGenerator:
         found = stepper.extend(extensions, np.concatenate(outputs)[:, None])
         remaining = iter(found.wanted_scores[:, 0].tolist())
         all_scores = [list(islice(remaining, len(output))) for output in outputs]
-        return [
-            fairseq_hypothesis(output, fmean(scores), scores)
-            for output, scores in zip(outputs, all_scores, strict=True)
-        ]
+        return [SearchOutput(output, fmean(scores), scores) for output, scores in zip(outputs, all_scores, strict=True)]
 
     def _start(self, source: np.ndarray) -> Search:
         options = self.options
@@ -149,7 +131,7 @@ class GuidedGenerator:
         return Search(
             guide=[self.eos, *(token for token in tokens[:-1] if token not in self._level_ids)],
             eos=self.eos,
-            limit=length_limit(options, len(tokens), self.models),
+            limit=length_limit(options, len(tokens), self._longest_output),
             beam=options.beam,
             nbest=min(options.nbest, options.beam),
             reach=self._reach,
@@ -163,10 +145,12 @@ class GuidedGenerator:
         searches = [self._start(source) for source in sources]
         # One more column of padding stands for all positions after the prefix.
         padded_prefixes = np.pad(prefixes, [(0, 0), (0, 1)], constant_values=self.pad)
+        active = dict(enumerate(searches))
         while True:
-            proposals = [(owner, proposal) for owner, search in enumerate(searches) for proposal in search.propose()]
+            proposals = [(owner, proposal) for owner, search in active.items() for proposal in search.propose()]
             if not proposals:
                 return searches
+            active = {owner: searches[owner] for owner, _ in proposals}
             extensions = [Extension(owner, path.nodes, [path.tokens[-1], *draft]) for owner, (path, draft) in proposals]
             required, too_short = self._restrictions(proposals, padded_prefixes)
             margins = self._margins(restricted=too_short | (required != self.pad))
@@ -185,10 +169,11 @@ class GuidedGenerator:
 
         The first is the padding token where the choice is free.
         """
-        nodes = []
-        for owner, (path, draft) in proposals:
-            nodes += [(owner, len(path.nodes) + step, path.limit) for step in range(1 + len(draft))]
-        owners, lengths, limits = np.array(nodes).T  # a length is that of the output so far
+        rows = np.array([(owner, len(path.nodes), path.limit, 1 + len(draft)) for owner, (path, draft) in proposals])
+        owners, path_lengths, limits, counts = rows.T
+        first_nodes = counts.cumsum() - counts
+        lengths = np.arange(counts.sum()) + np.repeat(path_lengths - first_nodes, counts)  # of the output so far
+        owners, limits = owners.repeat(counts), limits.repeat(counts)
         from_prefix = prefixes[owners, lengths.clip(max=prefixes.shape[1] - 1)]
         return np.where(lengths >= limits, self.eos, from_prefix), lengths < self.options.min_len
 
@@ -204,17 +189,16 @@ class GuidedGenerator:
         allowed = ~(too_short[:, None] & (found.tokens == self.eos))
         is_beyond = found.scores < found.scores[:, :1] - margins[:, None]
         kept = allowed & ~is_beyond & (allowed.cumsum(1) <= self.options.beam)
-        scores, tokens = found.scores[kept].tolist(), found.tokens[kept].tolist()
-        bounds = pairwise([0, *kept.sum(1).cumsum().tolist()])
-        choices = [Choices(scores[start:end], tokens[start:end]) for start, end in bounds]
-        for node in np.flatnonzero(required != self.pad):
-            choices[node] = Choices(found.wanted_scores[node].tolist(), [int(required[node])])
+        pairs = list(zip(found.scores[kept].tolist(), found.tokens[kept].tolist(), strict=True))
+        choices = [pairs[start:end] for start, end in pairwise([0, *kept.sum(1).cumsum().tolist()])]
+        for node in np.flatnonzero(required != self.pad).tolist():
+            choices[node] = [(found.wanted_scores.item(node), required.item(node))]
         return choices
 
     def _score(self, path: SearchPath) -> float:
         return output_score(self.options, path.total, len(path.scores))
 
-    def _results(self, search: Search) -> list[FairseqHypothesis]:
+    def _results(self, search: Search) -> list[SearchOutput]:
         if not search.finished:
             raise InputError(DAMAGED_MODEL)
         paths = sorted(search.finished, key=self._score, reverse=True)[: self.options.beam]
@@ -222,4 +206,4 @@ class GuidedGenerator:
             known = {tuple(path.tokens) for path in paths}
             rejoined = {tuple(path.tokens): path for path in search.rejoined(paths[0])}
             paths += [path for tokens, path in rejoined.items() if tokens not in known]
-        return [fairseq_hypothesis(path.tokens[1:], self._score(path), path.scores) for path in paths]
+        return [SearchOutput(path.tokens[1:], self._score(path), path.scores) for path in paths]

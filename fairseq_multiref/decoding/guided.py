@@ -21,7 +21,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, zip_longest
 from typing import NamedTuple
 
 from .drafts import Drafter, find_loop
@@ -36,12 +36,8 @@ RUNAWAY_TOKENS = 8  # a loop has run away once the output is this much longer th
 BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 8, 60
 _PHRASE_TOKENS = 4  # a token earns no budget if it ends a phrase of this length that the source has had before
 
-
-class Choices(NamedTuple):
-    """The best tokens that could come next at one node, and their log-probabilities, best first."""
-
-    scores: list[float]
-    tokens: list[int]
+# The best tokens that could come next at one node, each as (log-probability, token), best first.
+type Choices = list[tuple[float, int]]
 
 
 @dataclass(slots=True)
@@ -90,7 +86,7 @@ class _Branch(NamedTuple):
 
 def _budget(guide: list[int]) -> int:
     """Repeated text earns nothing. A model loses its place there, and is unsure at each turn, to no purpose."""
-    phrases = {tuple(guide[start : start + _PHRASE_TOKENS]) for start in range(len(guide))}
+    phrases = set(zip_longest(*(guide[shift:] for shift in range(_PHRASE_TOKENS))))
     return BUDGET_PER_TOKEN * len(phrases) + BUDGET_PER_SENTENCE
 
 
@@ -143,6 +139,8 @@ class Search:
         self._runaways: list[SearchPath] = []
         self._runaway_length = max(len(guide) + RUNAWAY_TOKENS, min_len)
         self._nodes_left = nbest * _budget(guide)
+        # An n-best list may need the reach widened, so then no branch is too poor to be noted.
+        self._most_regret_noted = reach.most_regret if nbest == 1 else math.inf
         # For a position in the source and the last tokens there: the best total score so far, and its length.
         self._leaders: dict[tuple[int, ...], tuple[float, int]] = {}
 
@@ -229,15 +227,13 @@ class Search:
 
     def _extend(self, path: SearchPath, choices: Choices, drafted: int | None) -> bool:
         """Note the branches at the end of `path`. Add the `drafted` token if it is within reach, and say so."""
-        length, best_score = len(path.tokens), choices.scores[0]
-        if path.regret == 0 and length > len(self._greedy):
+        length, best_score = len(path.tokens), choices[0][0]
+        if path.regret == 0 and length > self._greedy.length:
             self._greedy.add(best_score)
-        # An n-best list may need the reach widened, so then no branch is too poor to be noted.
-        most_regret = self.reach.most_regret if self.nbest == 1 else math.inf
         accepted = None
-        for score, token in zip(choices.scores, choices.tokens, strict=True):
+        for score, token in choices:
             regret, total = path.regret + (best_score - score), path.total + score
-            if math.isnan(regret) or regret > most_regret or score == -math.inf:
+            if math.isnan(regret) or regret > self._most_regret_noted or score == -math.inf:
                 break
             if token == drafted and self._is_within_reach(regret, length, total):
                 accepted = token, score, regret
@@ -256,7 +252,10 @@ class Search:
         """Whether a clearly better path has been at the same position with the same last tokens."""
         key = path.position, *path.tokens[-REJOINED_TOKENS:]
         total, length = path.total, len(path.scores)
-        leader_total, leader_length = self._leaders.get(key, (-math.inf, length))
+        if key not in self._leaders:
+            self._leaders[key] = total, length
+            return False
+        leader_total, leader_length = self._leaders[key]
         # Outputs are ranked by mean score, so each further token may cost that much.
         lead = total - leader_total - self._greedy.expected_mean * (length - leader_length)
         if lead > 0:

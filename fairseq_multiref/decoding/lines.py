@@ -1,8 +1,7 @@
 """Whole lines: cutting a long one into sentences, and joining their outputs so that no text is lost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 from ..network.metadata import SourceLengths
@@ -10,7 +9,7 @@ from ..text.cutting import Part, cut_to_fit
 from ..text.edits import Edit, apply_edits
 from ..text.runaway import has_derailed
 from ..text.tokenization import Tokenizer
-from ..text.tokenization.restore import find_edits
+from ..text.tokenization.restore import find_edits, restore
 from .options import DecodingOptions
 from .results import Decoded, DecodedLine, Hypothesis, LineOutput
 
@@ -93,12 +92,13 @@ class LineJoiner:
         source_pieces = tokenizer.encode(source)
         if hypothesis.pieces == source_pieces:
             return _PartOutput([], derailed=False)
-        if self.falls_back:
-            seen = tokenizer.decode(source_pieces)
-            if seen and has_derailed(seen, tokenizer.decode(hypothesis.pieces)):
-                return _PartOutput([], derailed=True)
-        edits = [edit.moved(part.start) for edit in find_edits(source, hypothesis.pieces, tokenizer)]
-        return _PartOutput([edit for edit in edits if not part.touches_cut(edit)], derailed=False)
+        seen, output = tokenizer.decode(source_pieces), tokenizer.decode(hypothesis.pieces)
+        if self.falls_back and seen and has_derailed(seen, output):
+            return _PartOutput([], derailed=True)
+        if part.cut_before or part.cut_after:
+            edits = [edit.moved(part.start) for edit in find_edits(source, hypothesis.pieces, tokenizer)]
+            return _PartOutput([edit for edit in edits if not part.touches_cut(edit)], derailed=False)
+        return _PartOutput([Edit(part.start, part.end, restore(source, hypothesis.pieces, tokenizer))], derailed=False)
 
     def _rankings(self, nbest_lists: Sequence[Sequence[Hypothesis]], count: int) -> list[tuple[int, ...]]:
         """For each output of the line, the rank of the hypothesis that it takes for each part."""
@@ -111,12 +111,13 @@ class LineJoiner:
     def _outputs(
         self, line: str, parts: Sequence[Part], nbest_lists: Sequence[Sequence[Hypothesis]], count: int
     ) -> list[LineOutput]:
-        part_output: Callable[[int, int], _PartOutput] = cache(
-            lambda index, rank: self._part_output(line, parts[index], nbest_lists[index][rank])
-        )
+        known: dict[tuple[int, int], _PartOutput] = {}  # by the part's index and the hypothesis's rank
         outputs = []
         for ranks in self._rankings(nbest_lists, count):
-            taken = [part_output(index, rank) for index, rank in enumerate(ranks)]
+            for index, rank in enumerate(ranks):
+                if (index, rank) not in known:
+                    known[index, rank] = self._part_output(line, parts[index], nbest_lists[index][rank])
+            taken = [known[index, rank] for index, rank in enumerate(ranks)]
             text = apply_edits(line, [edit for output in taken for edit in output.edits])
             hypotheses = [nbest_lists[index][rank] for index, rank in enumerate(ranks)]
             hypothesis = _concatenate(hypotheses, self.has_prefix, self.options)

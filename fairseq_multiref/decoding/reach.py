@@ -33,25 +33,24 @@ class GreedyOutput:
     """The scores of the greedy output of a source of `source_length` tokens, as far as the search has followed it."""
 
     def __init__(self, source_length: int) -> None:
+        self.length = 0
         self._source_length = source_length
         self._totals = [0.0]  # the log-probability of each of its prefixes
         self._sure_score = -math.inf  # what a token costs when the model is sure. Label smoothing keeps it below 0
 
-    def __len__(self) -> int:
-        return len(self._totals) - 1
-
     def add(self, score: float) -> None:
         """Note the log-probability of its next token."""
         self._totals.append(self._totals[-1] + score)
-        if len(self) > 1:  # the first may be a forced <s>, which costs nothing
-            self._sure_score = max(self._sure_score, score)
+        self.length += 1
+        if self.length > 1 and score > self._sure_score:  # the first may be a forced <s>, which costs nothing
+            self._sure_score = score
 
     @property
     def expected_mean(self) -> float:
         """Its mean score per token, if the rest of the source is copied with confidence."""
-        remaining = self._source_length - len(self)
-        if remaining <= 0 or len(self) < 2:
-            return self._totals[-1] / len(self)
+        remaining = self._source_length - self.length
+        if remaining <= 0 or self.length < 2:
+            return self._totals[-1] / self.length
         return (self._totals[-1] + remaining * self._sure_score) / self._source_length
 
     def is_hopeful(self, length: int, total: float) -> bool:
@@ -59,7 +58,7 @@ class GreedyOutput:
 
         Tokens that the search has not come to count as sure. So the answer may change to yes in a later pass.
         """
-        totals, known = self._totals, len(self)
+        totals, known = self._totals, self.length
         if length >= known:
             return totals[known] / known * length - total <= SLACK
         end = min(length + HORIZON, known)

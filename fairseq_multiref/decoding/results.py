@@ -3,11 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from ..combining.candidates import Candidate
 
 Span = tuple[int, int]  # the start and end of some characters in a text
+
+
+class SearchOutput(NamedTuple):
+    """An output as a search gives it, in ids. `Hypothesis` describes the fields."""
+
+    tokens: list[int]
+    score: float
+    token_scores: list[float]
+    alignment: Any = None
+
+    @classmethod
+    def from_fairseq(cls, found: dict[str, Any]) -> Self:
+        """From one of the dicts that fairseq's generators give."""
+        scores = found["positional_scores"].tolist()
+        return cls(found["tokens"].tolist(), float(found["score"]), scores, found["alignment"])
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ from ..network.vocabulary import Vocabulary
 from .batches import SourceBatch
 from .beam import adapt, forget_beam
 from .fixed_generator import FixedSpanGenerator
-from .generator import FairseqHypothesis, GuidedGenerator
+from .generator import GuidedGenerator
 from .noise import NoisyBeamSearch
 from .options import DecodingOptions
-from .results import Hypothesis
+from .results import Hypothesis, SearchOutput
 
 logger = logging.getLogger(__name__)
 
@@ -109,17 +109,17 @@ class Searcher:
             for model in self.models:
                 forget_beam(model)
 
-    def _hypothesis(self, found: FairseqHypothesis) -> Hypothesis:
-        tokens, scores = found["tokens"].tolist(), found["positional_scores"].tolist()
+    def _hypothesis(self, found: SearchOutput) -> Hypothesis:
+        tokens, scores = found.tokens, found.token_scores
         text_ids = self.vocabulary.text_ids
         piece_scores = [score for token, score in zip(tokens, scores, strict=True) if token in text_ids]
         return Hypothesis(
             pieces=self.vocabulary.pieces(tokens),
             piece_scores=[*piece_scores, scores[-1]],
-            score=float(found["score"]),
+            score=found.score,
             tokens=tokens,
             token_scores=scores,
-            alignment=found["alignment"],
+            alignment=found.alignment,
         )
 
     def search(self, batch: SourceBatch) -> list[list[Hypothesis]]:
@@ -144,4 +144,4 @@ class Searcher:
                 return [self._hypothesis(entry) for entry in self.generator.score(batch.tokens, batch.references)]
             with autocast(self.options.precision, self.models[0]):
                 found = SequenceScorer(self.vocabulary.target).generate(self.models, batch.as_sample(self.vocabulary))
-        return [self._hypothesis(entry) for (entry,) in found]
+        return [self._hypothesis(SearchOutput.from_fairseq(entry)) for (entry,) in found]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fairseq.data import Dictionary
+from fairseq.data.data_utils import post_process
 from torch import Tensor
 
 from ..corpus.levels import Levels
@@ -20,11 +21,16 @@ STATE_KEY = "multiref"  # in a checkpoint's `task_state`
 
 
 class _QuickDictionary(Dictionary):
-    """fairseq's dictionary. Its `string` would read a tensor one element at a time, which is slow."""
+    """fairseq's dictionary, with a faster `string`. Its own makes several calls for each token."""
 
-    def string(self, tensor: Any, *args: Any, **kwargs: Any) -> str:
+    def string(self, tensor: Any, bpe_symbol: str | None = None, *args: Any, **kwargs: Any) -> str:
         is_sentence = isinstance(tensor, Tensor) and tensor.dim() == 1
-        return super().string(tensor.tolist() if is_sentence else tensor, *args, **kwargs)
+        ids = tensor.tolist() if is_sentence else tensor
+        has_common_options = not args and kwargs.keys() <= {"extra_symbols_to_ignore", "escape_unk"}
+        if not (is_sentence and has_common_options) or self.unk() in ids or max(ids, default=0) >= len(self):
+            return super().string(ids, bpe_symbol, *args, **kwargs)
+        ignored = {self.bos(), self.eos(), *(kwargs.get("extra_symbols_to_ignore") or ())}
+        return post_process(" ".join([self.symbols[index] for index in ids if index not in ignored]), bpe_symbol)
 
 
 def _dictionary(symbols: list[str]) -> Dictionary:

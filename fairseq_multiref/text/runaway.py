@@ -18,7 +18,10 @@ _WORD_OR_MARK = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
 
 def _longest_repeat(text: str) -> int:
     """The most times that one word or punctuation mark comes in a row."""
-    return max((len(list(run)) for _, run in groupby(_WORD_OR_MARK.findall(text))), default=0)
+    units = _WORD_OR_MARK.findall(text)
+    if not any(map(eq, units, units[1:], strict=False)):
+        return min(len(units), 1)
+    return max(len(list(run)) for _, run in groupby(units))
 
 
 def _has_loop(text: str) -> bool:
@@ -42,7 +45,8 @@ def has_derailed(source: str, output: str) -> bool:
     source_words = len(WORD.findall(source))
     lost = source_words - len(WORD.findall(output))
     grew = -lost > MAX_WORD_CHANGE or len(output) > 1.5 * len(source) + 12
-    stuck = _longest_repeat(output) > max(2, _longest_repeat(source))
+    repeats = _longest_repeat(output)
+    stuck = repeats > 2 and repeats > _longest_repeat(source)
     looped = lost < -1 and _has_loop(output) and not _has_loop(source)  # guided search cuts a loop short
     shrank = lost > MAX_WORD_CHANGE or lost > max(2, source_words / 3) or len(output) < len(source) / 2
     broke_off = lost > 1 and output[-1:].isalnum() and not source[-1].isalnum()

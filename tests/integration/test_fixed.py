@@ -105,8 +105,8 @@ def test_a_wide_search_finds_the_most_probable_output_that_obeys_the_constraint(
     settings = {"beam": 2, "max_regret": 1000.0, "unnormalized": True, "max_len_a": 0, "max_len_b": 4 + vocabulary.bos}
     searched = 0
     for text, spans in SOURCES:
-        free = decode(models, vocabulary, [(text, [])], search, **settings)[0][0]["tokens"].tolist()
-        found = decode(models, vocabulary, [(text, spans)], search, **settings)[0][0]["tokens"].tolist()
+        free = decode(models, vocabulary, [(text, [])], search, **settings)[0][0].tokens
+        found = decode(models, vocabulary, [(text, spans)], search, **settings)[0][0].tokens
         if FixedText(text, spans, vocabulary).is_kept_by(free):
             assert found == free
         else:
@@ -120,7 +120,7 @@ def test_every_hypothesis_keeps_the_spans_whatever_the_batch(name, beam, nbest):
     models, vocabulary = random_models(name)
     together = decode(models, vocabulary, SOURCES, beam=beam, nbest=nbest)
     for (text, spans), hypotheses in zip(SOURCES, together, strict=True):
-        pieces = [tuple(vocabulary.pieces(hypothesis["tokens"].tolist())) for hypothesis in hypotheses]
+        pieces = [tuple(vocabulary.pieces(hypothesis.tokens)) for hypothesis in hypotheses]
         assert len(set(pieces)) == len(pieces) >= nbest
         outputs = [restore(text, output, vocabulary.tokenizer) for output in pieces]
         fixed_parts = [text[start:end] for start, end in spans]
@@ -128,7 +128,7 @@ def test_every_hypothesis_keeps_the_spans_whatever_the_batch(name, beam, nbest):
             assert re.findall("|".join(fixed_parts), output) == fixed_parts
         if name != "fconv":  # whose encoder sees the padding
             alone = decode(models, vocabulary, [(text, spans)], beam=beam, nbest=nbest)
-            assert alone[0][0]["tokens"].equal(hypotheses[0]["tokens"])
+            assert alone[0][0].tokens == hypotheses[0].tokens
 
 
 @pytest.mark.parametrize("settings", [{"edit_level": 2}, {"rerank": "softmax"}, {"rerank": "consensus"}])

@@ -1,10 +1,13 @@
 import unicodedata
 
 import pytest
+import torch
+from fairseq.data import Dictionary
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizing import KINDS, texts, tokenizer_of
 
+from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.text.edits import apply_edits
 from fairseq_multiref.text.normalising import Normalised, normalise
 from fairseq_multiref.text.tokenization import SPECIALS, Characters
@@ -37,6 +40,32 @@ def test_edits_are_ordered_and_lose_no_unknown_character(tokenizers, kind, sourc
     bounds = [0, *(bound for edit in edits for bound in edit[:2]), len(source)]
     assert bounds == sorted(bounds)
     assert "\ufffd" in apply_edits(source, edits)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@given(source=texts, output=texts)
+def test_restoring_equals_applying_the_edits(tokenizers, kind, source, output):
+    tokenizer = tokenizers[kind]
+    pieces = tokenizer.encode(output)
+    for text in (source, tokenizer.decode(tokenizer.encode(source))):  # the second is usually seen whole
+        assert restore(text, pieces, tokenizer) == apply_edits(text, find_edits(text, pieces, tokenizer))
+
+
+@given(
+    ids=st.lists(st.integers(0, 9)),
+    options=st.fixed_dictionaries(
+        {},
+        optional={
+            "bpe_symbol": st.just("sentencepiece"),
+            "escape_unk": st.booleans(),
+            "extra_symbols_to_ignore": st.sets(st.integers(0, 9)),
+            "include_eos": st.booleans(),
+        },
+    ),
+)
+def test_a_dictionary_spells_ids_as_fairseqs_own(ids, options):
+    dictionary, tensor = Vocabulary.of(Characters("ab▁c")).target, torch.tensor(ids, dtype=torch.long)
+    assert dictionary.string(tensor, **options) == Dictionary.string(dictionary, tensor, **options)
 
 
 @pytest.mark.parametrize("kind", [*KINDS[:3], "xlm-r"])

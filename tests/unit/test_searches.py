@@ -9,7 +9,7 @@ from fairseq_multiref.decoding.drafts import find_loop
 from fairseq_multiref.decoding.fixed import FixedText
 from fairseq_multiref.decoding.fixed_constraint import Constraint
 from fairseq_multiref.decoding.fixed_search import FixedSearch
-from fairseq_multiref.decoding.guided import Choices, Search
+from fairseq_multiref.decoding.guided import Search
 from fairseq_multiref.decoding.reach import Reach
 from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.text.tokenization import Characters
@@ -31,7 +31,7 @@ def run_guided(source, model, beam=12, nbest=1, reach=PLAIN):
                 output = path.tokens[1:] + draft[:step]
                 probabilities = model(output) if len(output) < path.limit else {EOS: 0.01}
                 tokens = sorted(probabilities, key=probabilities.get, reverse=True)[:beam]
-                choices.append(Choices([math.log(probabilities[token]) for token in tokens], tokens))
+                choices.append([(math.log(probabilities[token]), token) for token in tokens])
             search.absorb(proposal, nodes, choices)
             nodes += len(choices)
     return search, nodes, passes

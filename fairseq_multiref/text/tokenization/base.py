@@ -13,7 +13,7 @@ SPECIALS = ["<s>", "<pad>", "</s>", UNK]  # fairseq's ids 0 to 3
 UNKNOWN = "\ufffd"  # how UNK is written in decoded text
 SPACE = "▁"  # how a space is written in a piece
 # Decoding asks for a sentence's pieces several times, so those of this many texts, up to this length, are kept.
-_RECENT_TEXTS, _RECENT_LENGTH = 1024, 1000
+_RECENT_TEXTS, _RECENT_LENGTH = 4096, 1000
 
 
 class Segment(NamedTuple):
@@ -44,7 +44,7 @@ class Tokenizer(ABC):
     def __init__(self, model: str) -> None:
         self.model = model
         self.lacks = cache(self._lacks)
-        self._recently_encoded = lru_cache(_RECENT_TEXTS)(self._encode)
+        self._recently_encoded = lru_cache(_RECENT_TEXTS)(self._clean_and_encode)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self.model,)
@@ -56,8 +56,11 @@ class Tokenizer(ABC):
 
     def encode(self, text: str) -> list[str]:
         """The pieces of a text, after `clean`."""
-        encode = self._recently_encoded if len(text) <= _RECENT_LENGTH else self._encode
-        return list(encode(clean(text)))
+        encode = self._recently_encoded if len(text) <= _RECENT_LENGTH else self._clean_and_encode
+        return list(encode(text))
+
+    def _clean_and_encode(self, text: str) -> list[str]:
+        return self._encode(clean(text))
 
     def decode(self, pieces: Sequence[str]) -> str:
         """The text that the pieces spell. It is cleaned too: a data-bin may hold text that was not normalised."""

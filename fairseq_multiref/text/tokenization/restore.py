@@ -128,4 +128,8 @@ def trace_edits(source: str, pieces: Sequence[str], tokenizer: Tokenizer) -> lis
 
 def restore(source: str, pieces: Sequence[str], tokenizer: Tokenizer) -> str:
     """The model's output, `pieces`, as text that equals the source wherever the model didn't edit."""
+    output = tokenizer.decode(pieces)
+    is_seen_whole = tokenizer.decode(tokenizer.encode(source)) == source
+    if source and is_seen_whole and UNKNOWN not in source + output and not tokenizer.needs_capitals:
+        return output
     return apply_edits(source, find_edits(source, pieces, tokenizer))
