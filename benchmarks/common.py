@@ -15,11 +15,9 @@ from fairseq_multiref.network.precision import has_bf16
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 PLUGIN = ["--user-dir", ROOT / "fairseq_multiref"]
-# A processor without bf16 units runs fp32 alone, and has tables of its own.
-if has_bf16(torch.device("cpu")):
-    PRECISIONS, TABLE_SUFFIX = ["fp32", "bf16"], ""
-else:
-    PRECISIONS, TABLE_SUFFIX = ["fp32"], "-without-bf16"
+# The precisions that this processor computes in natively. Training has no int8.
+PRECISIONS = ["fp32", "bf16"] if has_bf16(torch.device("cpu")) else ["fp32"]
+DECODING_PRECISIONS = [*PRECISIONS, "int8"] if torch.cpu._is_avx2_supported() else PRECISIONS
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 _WATCHER = """
 import resource, subprocess, sys, time

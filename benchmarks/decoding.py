@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import torch
-from common import ROOT, Run, measure, publish
+from common import DECODING_PRECISIONS, PRECISIONS, ROOT, Run, measure, publish
 from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
@@ -15,14 +15,14 @@ from fairseq_multiref.network.vocabulary import Vocabulary
 
 CTRANSLATE2 = [sys.executable, ROOT / "benchmarks" / "with_ctranslate2.py"]
 BATCH_TOKENS = 1000
+GUIDED = [("guided", precision) for precision in DECODING_PRECISIONS]
 BATCHED = [
-    ("stock", "fp32"),
-    ("stock", "bf16"),
+    *(("stock", precision) for precision in PRECISIONS),
     ("CTranslate2", "int8"),
     ("CTranslate2 greedy", "int8"),
-    *(("guided", kind) for kind in ("fp32", "bf16", "int8")),
+    *GUIDED,
 ]
-ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), ("guided", "bf16"), ("guided", "int8")]
+ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), *GUIDED]
 
 
 def outputs(done: Run) -> dict[str, str]:
@@ -66,7 +66,7 @@ def run(args: Namespace, scratch: Path) -> None:
     rows = []
     for language, checkpoint, corpus, count, joiner in (
         ("English", args.english, args.data / "conll14" / "source.txt", 128, " "),
-        ("Chinese", args.chinese, args.data / "mucgec" / "MuCGEC_test.txt", 64, ""),
+        ("Chinese", args.chinese_bart, args.data / "mucgec" / "MuCGEC_test.txt", 64, ""),
     ):
         if checkpoint is None:
             continue
@@ -79,7 +79,7 @@ def run(args: Namespace, scratch: Path) -> None:
         )
         for work, texts, systems in (
             ("sentences", short, BATCHED),
-            ("of 100 tokens", long[:16], BATCHED),
+            ("of 100 tokens", long[:8], BATCHED),
             ("one at a time", short[: count // 4], ALONE),
         ):
             records = [Record(str(number), text) for number, text in enumerate(texts)]

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import torch
-from common import BIN, PLUGIN, PRECISIONS, measure, publish
+from common import BIN, DECODING_PRECISIONS, PLUGIN, measure, publish
 from fairseq.data.data_utils import batch_by_size, collate_tokens
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
@@ -25,7 +25,7 @@ from fairseq_multiref.training.data.pairs import Pairs
 
 TRAINING = (
     "--arch anchored_bert --freeze-layers 4 --criterion multiref_avg --label-smoothing 0 --dropout 0 --optimizer adam "
-    "--lr 5e-5 --clip-norm 1 --count-source-tokens --max-tokens 1200 --precision auto --max-update 35 --no-save "
+    "--lr 5e-5 --clip-norm 1 --count-source-tokens --max-tokens 1200 --precision auto --max-update 20 --no-save "
     "--disable-validation --log-format json --log-interval 5 --num-workers 0"
 )
 
@@ -63,7 +63,7 @@ def run(args: Namespace, scratch: Path) -> None:
     keep_freed_memory()  # as the commands do
     records = read_corpus(args.data / "mucgec" / "MuCGEC_test.txt")[::40]
     sentences = [torch.tensor(vocabulary.ids(text)) for record in records for text in split_sentences(record.source)]
-    for precision in [*PRECISIONS, *(["int8"] if torch.cpu._is_avx2_supported() else [])]:
+    for precision in DECODING_PRECISIONS:
         row = {"Work": f"guided search in {precision}, sentences/s"}
         for name, model, forced_tokens in (("anchored_bert", anchored, 1), ("BART", bart, None)):
             linear = Frozen(product_dtype(precision, model))

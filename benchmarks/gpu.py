@@ -44,7 +44,7 @@ def training(args: Namespace, scratch: Path) -> None:
     jfleg = ",".join(f"{args.data}/jfleg/dev.{ending}" for ending in ["src", "ref0", "ref1", "ref2", "ref3"])
     rows = [
         *training_rows("JFLEG dev", jfleg, args.english, scratch),
-        *training_rows("MuCGEC dev", f"{args.data}/mucgec/MuCGEC_dev.txt", args.chinese, scratch),
+        *training_rows("MuCGEC dev", f"{args.data}/mucgec/MuCGEC_dev.txt", args.anchored, scratch),
     ]
     publish("gpu-training", rows)
 

@@ -4,7 +4,7 @@ import random
 from argparse import Namespace
 from pathlib import Path
 
-from common import PRECISIONS, TABLE_SUFFIX, measure, publish
+from common import PRECISIONS, measure, publish
 from decoding import as_stock, command, rate
 from inputs import make_bins
 
@@ -39,4 +39,4 @@ def run(args: Namespace, scratch: Path) -> None:
                     "Peak MB": f"{done.peak_mb:.0f}",
                 }
             )
-    publish(f"levels{TABLE_SUFFIX}", rows)
+    publish("levels", rows)

@@ -5,12 +5,13 @@ from argparse import Namespace
 from pathlib import Path
 
 import torch
-from common import publish
+from common import DECODING_PRECISIONS, publish
 
 from fairseq_multiref.network.tree.kernels import Frozen
 
 ROWS, WIDTH, HIDDEN, LAYERS, VOCABULARY = 1024, 768, 3072, 6, 50265
 SENTENCE_TOKENS = 25
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": torch.int8}
 # A layer of the encoder has four square matrices, and the decoder's keys and values for its output are two more. A
 # layer of the decoder has six of its own. Both have a feed-forward block.
 LAYER_WEIGHTS = 6 * WIDTH * WIDTH + 2 * WIDTH * HIDDEN
@@ -22,9 +23,9 @@ TRAINING_OPERATIONS_PER_TOKEN = 3 * FORWARD_OPERATIONS_PER_TOKEN  # the backward
 @torch.no_grad()
 def run(args: Namespace, scratch: Path) -> None:
     rows = []
-    for name, dtype in {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": torch.int8}.items():
+    for name in DECODING_PRECISIONS:
         device = "cuda" if torch.cuda.is_available() and name != "int8" else "cpu"
-        linear = Frozen(dtype)
+        linear = Frozen(DTYPES[name])
         layer = torch.nn.Linear(WIDTH, HIDDEN, device=device)
         x = torch.randn(ROWS, WIDTH, device=device)
         times = []

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from common import measure, publish
+from common import DECODING_PRECISIONS, measure, publish
 from decoding import BATCH_TOKENS
 from inputs import Bins, make_bins
 
@@ -35,7 +35,7 @@ def run(args: Namespace, scratch: Path) -> None:
     records = [Record(record.id, record.source) for record in read_corpus(args.data / "conll14" / "source.txt")]
     bins = make_bins(records[::EVERY], "test", Vocabulary.like(args.english), scratch)
     beam, rows = decode(bins, args.english), []
-    for precision in ("fp32", "bf16", "int8"):
+    for precision in DECODING_PRECISIONS:
         flags = ["--search", "guided", "--precision", precision]
         guided = decode(bins, args.english, *flags)
         rebatched = decode(bins, args.english, *flags, *OTHER_BATCHES)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import PRECISIONS, TABLE_SUFFIX, measure, publish
+from common import PRECISIONS, measure, publish
 from inputs import Bins, make_bins
 
 from fairseq_multiref.corpus import Record, read_corpus
@@ -42,23 +42,25 @@ def training_command(system: str, precision: str, bins: Bins) -> list[object]:
 
 
 def epoch_rows(
-    corpus_name: str, bins: Bins, systems: dict[str, list[str]], scratch: Path
+    corpus_name: str, records: list[Record], vocabulary: Vocabulary, systems: list[str], scratch: Path
 ) -> Iterator[dict[str, object]]:
-    """Times an epoch of each system. `systems` lists them by precision, with stock fairseq first."""
-    stock_seconds: dict[str, float] = {}
+    """Times an epoch of each system, in each precision. The first system is stock fairseq."""
+    bins = make_bins(records, "train", vocabulary, scratch / corpus_name.replace(",", ""))
+    source_tokens = sum(len(vocabulary.ids(record.source)) for record in records)
     for precision in PRECISIONS:
-        for system in systems.get(precision, []):
+        stock_seconds = None
+        for system in systems:
             command = training_command(system, precision, bins)
             done = measure(*command, *SETTINGS, *SYSTEMS[system], "--save-dir", scratch)
             seconds = float(re.search(r"done training in ([\d.]+)", done.output)[1])
-            stock_seconds.setdefault(precision, seconds)
+            stock_seconds = stock_seconds or seconds
             yield {
                 "Corpus": corpus_name,
                 "System": system,
                 "Precision": precision,
                 "Epoch, s": f"{seconds:.0f}",
-                "Against stock": f"{stock_seconds[precision] / seconds:.1f}x",
-                "Against stock fp32": f"{stock_seconds['fp32'] / seconds:.1f}x" if "fp32" in stock_seconds else "",
+                "Against stock": f"{stock_seconds / seconds:.1f}x",
+                "Source tokens/s": f"{source_tokens / seconds:.0f}",
                 "Start-up, s": f"{done.seconds - seconds:.0f}",
                 "Peak MB": f"{done.peak_mb:.0f}",
             }
@@ -70,17 +72,17 @@ def run(args: Namespace, scratch: Path) -> None:
         return ",".join(f"{args.data}/jfleg/dev.{ending}" for ending in endings)
 
     stock_and_min = ["stock CAT", "multiref_min"]
-    # By name: the corpus, the checkpoint whose tokenizer it takes, and the systems to run in each precision.
+    mucgec = args.data / "mucgec" / "MuCGEC_dev.txt"
+    # By name: the corpus, one in how many of its records are taken, the checkpoint with its tokenizer, and the systems.
     cases = {
-        "JFLEG dev": (jfleg(4), args.english, {"fp32": [*stock_and_min, "multiref_avg"], "bf16": list(SYSTEMS)}),
-        "MuCGEC dev": (args.data / "mucgec" / "MuCGEC_dev.txt", args.chinese, {"bf16": stock_and_min}),
-        "JFLEG dev, one reference": (jfleg(1), args.english, {"fp32": stock_and_min, "bf16": stock_and_min}),
+        "JFLEG dev": (jfleg(4), 3, args.english, list(SYSTEMS)),
+        "MuCGEC dev": (mucgec, 8, args.anchored, stock_and_min),
+        "JFLEG dev, one reference": (jfleg(1), 2, args.english, stock_and_min),
     }
     rows = []
-    for name, (corpus, checkpoint, systems) in cases.items():
-        records = [trained_on(record) for record in read_corpus(corpus) if record.targets]
-        bins = make_bins(records, "train", without_levels(checkpoint), scratch / name.replace(",", ""))
-        for row in epoch_rows(name, bins, systems, scratch):
+    for name, (corpus, every, checkpoint, systems) in cases.items():
+        records = [trained_on(record) for record in read_corpus(corpus)[::every] if record.targets]
+        for row in epoch_rows(name, records, without_levels(checkpoint), systems, scratch):
             print(*row.values(), sep=" | ", flush=True)
             rows.append(row)
-    publish(f"training{TABLE_SUFFIX}", rows)
+    publish("training", rows)

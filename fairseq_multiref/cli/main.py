@@ -26,9 +26,14 @@ class _PrintVersion(argparse.Action):
         parser.exit()
 
 
-def _load_commands() -> dict[str, ModuleType]:
-    """Each module of `commands` is a command: its docstring is the help, and it has `add_arguments` and `run`."""
+def _load_commands(argv: Sequence[str]) -> dict[str, ModuleType]:
+    """Each module of `commands` is a command: its docstring is the help, and it has `add_arguments` and `run`.
+
+    If `argv` names a command, only that one is imported.
+    """
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    if argv and argv[0] in names:
+        names = [argv[0]]
     return {name: importlib.import_module(f"{commands.__name__}.{name}") for name in names}
 
 
@@ -50,8 +55,8 @@ def _set_up_output() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character is no reason to stop
 
 
-def _run(argv: Sequence[str] | None) -> None:
-    modules = _load_commands()
+def _run(argv: Sequence[str]) -> None:
+    modules = _load_commands(argv)
     args = _build_parser(modules).parse_args(argv)
     _set_up_output()
     modules[args.command].run(args)
@@ -70,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command, and gives its exit status. `argv` is its name and arguments, by default the program's own."""
     try:
         with exit_on_signals():
-            _run(argv)
+            _run(sys.argv[1:] if argv is None else argv)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
