@@ -22,9 +22,7 @@ def tiny_model(args: Namespace, scratch: Path) -> tuple[Path, list[str]]:
         )
     splits = ["--train", scratch / "train", "--valid", scratch / "dev"]
     measure(BIN / "multiref", "prepare", *splits, "--sentencepiece", 400, "--out", scratch / "bin")
-    flags = "--arch transformer_tiny --share-all-embeddings --criterion multiref_avg --optimizer adam --lr 1e-2"
-    for side in ("encoder", "decoder"):
-        flags += f" --{side}-layers 1 --{side}-embed-dim 32 --{side}-ffn-embed-dim 32 --{side}-attention-heads 1"
+    flags = "--arch transformer_tiny --share-all-embeddings --criterion multiref_avg --optimizer adam --lr 3e-3"
     flags += " --lr-scheduler inverse_sqrt --warmup-updates 100 --max-update 800 --max-tokens 600 --dropout 0"
     measure(BIN / "fairseq-train", scratch / "bin", *PLUGIN, *flags.split(), "--save-dir", scratch / "tiny")
     return scratch / "tiny" / "checkpoint_last.pt", [source for source, _ in pairs]
