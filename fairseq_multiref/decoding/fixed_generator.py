@@ -58,9 +58,11 @@ class FixedSpanGenerator:
         `fixed` has each row's text and spans, or None for a row without any. The other `arguments` are for the free
         search. The `token_scores` of a constrained hypothesis are those of `FixedSearch.confidences`.
         """
-        results = self.generator.generate(models, sample, **arguments)
-        if not isinstance(self.generator, GuidedGenerator):
-            results = [[SearchOutput.from_fairseq(entry) for entry in entries] for entries in results]
+        if isinstance(self.generator, GuidedGenerator):
+            results = self.generator.generate(models, sample, **arguments)
+        else:
+            found = self.generator.generate(models, sample, **arguments)
+            results = [[SearchOutput.from_fairseq(entry) for entry in entries] for entries in found]
         constraints: dict[int, Constraint] = {}
         for row, text in enumerate(fixed or ()):
             if text is None or not text.spans:
