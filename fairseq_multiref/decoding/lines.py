@@ -1,7 +1,8 @@
 """Whole lines: cutting a long one into sentences, and joining their outputs so that no text is lost."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from ..network.metadata import SourceLengths
@@ -111,13 +112,12 @@ class LineJoiner:
     def _outputs(
         self, line: str, parts: Sequence[Part], nbest_lists: Sequence[Sequence[Hypothesis]], count: int
     ) -> list[LineOutput]:
-        known: dict[tuple[int, int], _PartOutput] = {}  # by the part's index and the hypothesis's rank
+        part_output: Callable[[int, int], _PartOutput] = cache(
+            lambda index, rank: self._part_output(line, parts[index], nbest_lists[index][rank])
+        )
         outputs = []
         for ranks in self._rankings(nbest_lists, count):
-            for index, rank in enumerate(ranks):
-                if (index, rank) not in known:
-                    known[index, rank] = self._part_output(line, parts[index], nbest_lists[index][rank])
-            taken = [known[index, rank] for index, rank in enumerate(ranks)]
+            taken = [part_output(index, rank) for index, rank in enumerate(ranks)]
             text = apply_edits(line, [edit for output in taken for edit in output.edits])
             hypotheses = [nbest_lists[index][rank] for index, rank in enumerate(ranks)]
             hypothesis = _concatenate(hypotheses, self.has_prefix, self.options)

@@ -18,10 +18,7 @@ _WORD_OR_MARK = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
 
 def _longest_repeat(text: str) -> int:
     """The most times that one word or punctuation mark comes in a row."""
-    units = _WORD_OR_MARK.findall(text)
-    if not any(map(eq, units, units[1:], strict=False)):
-        return min(len(units), 1)
-    return max(len(list(run)) for _, run in groupby(units))
+    return max((len(list(run)) for _, run in groupby(_WORD_OR_MARK.findall(text))), default=0)
 
 
 def _has_loop(text: str) -> bool:
