@@ -10,8 +10,9 @@ from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
 from ..errors import InputError
+from ..network.tree.growing import NO_NODE, TokenTree, token_rows
 from ..network.tree.selecting import NextTokens
-from ..network.tree.stepper import Extension, PlainStepper, Stepper
+from ..network.tree.stepper import PlainStepper, Stepper
 from ..network.vocabulary import Vocabulary
 from .beam import forget_beam
 from .fixed import FixedText
@@ -106,18 +107,14 @@ class FixedSpanGenerator:
 
     def _run(self, stepper: Stepper | PlainStepper, searches: list[FixedSearch]) -> None:
         """Run the searches to their ends. One pass of the model serves all of them."""
-        while True:
-            proposals = [(owner, steps) for owner, search in enumerate(searches) for steps in search.propose()]
-            if not proposals:
-                return
-            extensions = []
-            needed: list[tuple[int, int]] = []
-            for owner, steps in proposals:
-                nodes = [step.node for step in steps[0].path()[:-1]]
-                extensions.append(Extension(owner, nodes, [step.token for step in steps]))
-                needed += map(searches[owner].needed_tokens, steps)
-            first_node, start = stepper.size, 0
-            scores = _token_scores(stepper.extend(extensions, np.array(needed)), needed)
+        tree = TokenTree()
+        while proposals := [(owner, steps) for owner, search in enumerate(searches) for steps in search.propose()]:
+            owners = np.array([owner for owner, _ in proposals])
+            parents = np.array([steps[0].parent.node if steps[0].parent else NO_NODE for _, steps in proposals])
+            rows = token_rows([[step.token for step in steps] for _, steps in proposals])
+            needed = [searches[owner].needed_tokens(step) for owner, steps in proposals for step in steps]
+            first_node, start = len(tree), 0
+            scores = _token_scores(stepper.extend(tree.add(owners, parents, rows), np.array(needed)), needed)
             for owner, steps in proposals:
                 searches[owner].absorb(steps, first_node + start, scores[start : start + len(steps)])
                 start += len(steps)

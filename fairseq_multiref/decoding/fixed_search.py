@@ -1,6 +1,6 @@
 """Guided search over one sentence, under the constraint of its fixed spans.
 
-As in `guided.py`, a path's regret is the sum of its tokens' shortfalls from the model's best token. Here even the best
+As in `guided`, a path's regret is the sum of its tokens' shortfalls from the model's best token. Here even the best
 path has regret, because the model would rather not write the fixed tokens. How much depends on the words before them:
 "Document" is far more likely after "This" than after "These". So a path is judged, not against zero, but against the
 least regret with which any path has come a few words further. Shortly before an improbable span, that admits
@@ -18,8 +18,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from ..network.tree.growing import NO_NODE
 from .fixed_constraint import Constraint, Progress
-from .guided import LONGEST_DRAFT
+from .guided.drafts import LONGEST_DRAFT
 
 SIDE_DRAFT = 4  # tokens, for the alternatives
 NEAR_WORDS = 5  # how far a span's influence on other edits is taken to reach
@@ -44,7 +45,7 @@ class Step:
     position: int  # how many of the source's tokens the path has covered
     length: int  # of the path, without the start token
     is_copy: bool = True  # whether the token is the source's next one
-    node: int = -1  # in the stepper's tree, once the model has been run on the token
+    node: int = NO_NODE  # in the search's tree, once the model has been run on the token
     next_scores: TokenScores = field(default_factory=dict)  # what the model gave there
 
     def path(self) -> list[Step]:

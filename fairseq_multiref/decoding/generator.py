@@ -1,8 +1,9 @@
-"""Guided search for a batch, called as fairseq's generators are. `guided.py` has the search itself."""
+"""Guided search for a batch, called as fairseq's generators are. `guided` has the search itself."""
 
 import math
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from functools import partial
+from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -12,14 +13,17 @@ from fairseq.models import FairseqEncoderDecoderModel
 from torch import Tensor
 
 from ..errors import InputError
+from ..network.tree.growing import TokenTree, token_rows
 from ..network.tree.kernels import Frozen
-from ..network.tree.selecting import NextTokens, Selector
-from ..network.tree.stepper import Extension, Stepper
+from ..network.tree.nodes import NodePlan
+from ..network.tree.selecting import Selector
+from ..network.tree.stepper import Stepper
 from ..network.vocabulary import Vocabulary
-from .guided import Choices, Proposal, Search, SearchPath
+from .guided.reach import Reach
+from .guided.rejoining import with_ending
+from .guided.search import Choices, Search, SearchSettings
 from .options import DecodingOptions
-from .reach import Reach
-from .results import SearchOutput
+from .results import ScoredTokens, SearchOutput
 
 DAMAGED_MODEL = "the model's scores are not finite numbers; its weights are damaged or have overflowed"
 _CPU_TOKENS = 2000  # source tokens searched together; more only take memory
@@ -81,7 +85,14 @@ class GuidedGenerator:
         device = next(models[0].parameters()).device
         self._select = selector(options.beam + 1, vocabulary, options, device)  # the end token may have to go
         self._level_ids = vocabulary.level_ids
-        self._reach = _reach(options, bool(vocabulary.levels))
+        self._settings = SearchSettings(
+            eos=self.eos,
+            beam=options.beam,
+            nbest=min(options.nbest, options.beam),
+            reach=_reach(options, bool(vocabulary.levels)),
+            by_mean=options.lenpen == 1 and not options.unnormalized,
+            min_len=options.min_len,
+        )
         self._longest_output = longest_output(models)
         self._source_to_target = np.array([target.index(symbol) for symbol in vocabulary.source.symbols])
         for model in models:
@@ -89,7 +100,7 @@ class GuidedGenerator:
         # A first pass converts the weights, so that the user's first sentence doesn't wait for that.
         with torch.no_grad():
             start = np.array([[self.eos]])
-            Stepper(models, self.linear, start, self._select).extend([Extension(0, [], [self.eos])], start)
+            Stepper(models, self.linear, start, self._select).extend(TokenTree().add_roots(start), start)
 
     @torch.no_grad()
     def generate(
@@ -110,100 +121,62 @@ class GuidedGenerator:
         results = []
         with torch.autocast(tokens.device.type, enabled=False):
             for part in zip(np.array_split(sources, parts), np.array_split(prefixes, parts), strict=True):
-                results += [self._results(search) for search in self._search(*part)]
+                results += self._search(*part)
         return results
 
     @torch.no_grad()
     def score(self, sources: Tensor, references: Tensor) -> list[SearchOutput]:
         """The `references` [S, T] of the `sources` [S, L] as outputs, scored in one pass as by fairseq's scorer."""
         outputs = [row[row != self.pad].tolist() for row in references.cpu().numpy()]
-        extensions = [Extension(owner, [], [self.eos, *output[:-1]]) for owner, output in enumerate(outputs)]
+        plan = TokenTree().add_roots(token_rows([[self.eos, *output[:-1]] for output in outputs]))
         select = Selector(1, [self.pad], unk=self.pad, unkpen=0, device=sources.device)
         stepper = Stepper(self.models, self.linear, sources.cpu().numpy(), select)
-        found = stepper.extend(extensions, np.concatenate(outputs)[:, None])
+        found = stepper.extend(plan, np.concatenate(outputs)[:, None])
         remaining = iter(found.wanted_scores[:, 0].tolist())
         all_scores = [list(islice(remaining, len(output))) for output in outputs]
         return [SearchOutput(output, fmean(scores), scores) for output, scores in zip(outputs, all_scores, strict=True)]
 
-    def _start(self, source: np.ndarray) -> Search:
-        options = self.options
-        tokens = self._source_to_target[source[source != self.pad]].tolist()
-        return Search(
-            guide=[self.eos, *(token for token in tokens[:-1] if token not in self._level_ids)],
-            eos=self.eos,
-            limit=length_limit(options, len(tokens), self._longest_output),
-            beam=options.beam,
-            nbest=min(options.nbest, options.beam),
-            reach=self._reach,
-            by_mean=options.lenpen == 1 and not options.unnormalized,
-            min_len=options.min_len,
-        )
+    def _start(self, sources: np.ndarray) -> Search:
+        rows = [self._source_to_target[source[source != self.pad]].tolist() for source in sources]
+        guides = [[self.eos, *(token for token in row[:-1] if token not in self._level_ids)] for row in rows]
+        limits = np.array([length_limit(self.options, len(row), self._longest_output) for row in rows])
+        return Search(guides, limits, self._settings)
 
-    def _search(self, sources: np.ndarray, prefixes: np.ndarray) -> list[Search]:
-        """Run a search for each source to its end. One pass of the model serves all of them."""
+    def _search(self, sources: np.ndarray, prefixes: np.ndarray) -> list[list[SearchOutput]]:
         stepper = Stepper(self.models, self.linear, sources, self._select, self.options.temperature)
-        searches = [self._start(source) for source in sources]
         # One more column of padding stands for all positions after the prefix.
         padded_prefixes = np.pad(prefixes, [(0, 0), (0, 1)], constant_values=self.pad)
-        active = dict(enumerate(searches))
-        while True:
-            proposals = [(owner, proposal) for owner, search in active.items() for proposal in search.propose()]
-            if not proposals:
-                return searches
-            active = {owner: searches[owner] for owner, _ in proposals}
-            extensions = [Extension(owner, path.nodes, [path.tokens[-1], *draft]) for owner, (path, draft) in proposals]
-            required, too_short = self._restrictions(proposals, padded_prefixes)
-            margins = self._margins(restricted=too_short | (required != self.pad))
-            first_node = stepper.size
-            choices = self._choose(stepper.extend(extensions, required[:, None], margins), required, too_short, margins)
-            start = 0
-            for owner, proposal in proposals:
-                end = start + 1 + len(proposal.draft)
-                searches[owner].absorb(proposal, first_node + start, choices[start:end])
-                start = end
+        search = self._start(sources)
+        search.run(partial(self._predict, stepper, padded_prefixes))
+        beaten = search.beaten() if self.options.rejoined else [[]] * len(sources)
+        return list(map(self._results, search.outputs(), beaten, strict=True))
 
-    def _restrictions(
-        self, proposals: list[tuple[int, Proposal]], prefixes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each of a pass's N nodes: the token that must come next, and whether it is too early for the end token.
+    def _predict(self, stepper: Stepper, prefixes: np.ndarray, plan: NodePlan, must_end: np.ndarray) -> Choices:
+        """The best tokens after each of a pass's N nodes, under fairseq's rules."""
+        lengths = plan.positions  # of the outputs so far
+        from_prefix = prefixes[plan.owners[plan.paths], lengths.clip(max=prefixes.shape[1] - 1)]
+        required = np.where(must_end, self.eos, from_prefix)  # the padding token, where the choice is free
+        is_forced, is_too_short = required != self.pad, lengths < self.options.min_len
+        # How far below the model's best token a token can be, and still be followed.
+        margin = math.inf if self.options.unkpen else self._settings.most_regret_noted
+        margins = np.where(is_forced | is_too_short, np.inf, margin)
+        tokens, scores, required_scores = stepper.extend(plan, required[:, None], margins)
 
-        The first is the padding token where the choice is free.
-        """
-        rows = np.array([(owner, len(path.nodes), path.limit, 1 + len(draft)) for owner, (path, draft) in proposals])
-        owners, path_lengths, limits, counts = rows.T
-        first_nodes = counts.cumsum() - counts
-        lengths = np.arange(counts.sum()) + np.repeat(path_lengths - first_nodes, counts)  # of the output so far
-        owners, limits = owners.repeat(counts), limits.repeat(counts)
-        from_prefix = prefixes[owners, lengths.clip(max=prefixes.shape[1] - 1)]
-        return np.where(lengths >= limits, self.eos, from_prefix), lengths < self.options.min_len
+        is_allowed = ~(is_too_short[:, None] & (tokens == self.eos)) & ~is_forced[:, None]
+        scores = np.where(is_allowed & (is_allowed.cumsum(1) <= self.options.beam), scores, -np.inf)
+        tokens[is_forced, 0], scores[is_forced, 0] = required[is_forced], required_scores[is_forced, 0]
+        return Choices(tokens, scores)
 
-    def _margins(self, restricted: np.ndarray) -> np.ndarray:
-        """For each node, how far below the model's best token a token can be, and still be followed."""
-        margin = math.inf if self.options.nbest > 1 or self.options.unkpen else self._reach.most_regret
-        return np.where(restricted, np.inf, margin)
+    def _score(self, path: ScoredTokens) -> float:
+        return output_score(self.options, sum(path.scores), len(path.scores))
 
-    def _choose(
-        self, found: NextTokens, required: np.ndarray, too_short: np.ndarray, margins: np.ndarray
-    ) -> list[Choices]:
-        """At each node, the best tokens within its margin, under fairseq's rules. Most nodes have only one."""
-        allowed = ~(too_short[:, None] & (found.tokens == self.eos))
-        is_beyond = found.scores < found.scores[:, :1] - margins[:, None]
-        kept = allowed & ~is_beyond & (allowed.cumsum(1) <= self.options.beam)
-        pairs = list(zip(found.scores[kept].tolist(), found.tokens[kept].tolist(), strict=True))
-        choices = [pairs[start:end] for start, end in pairwise([0, *kept.sum(1).cumsum().tolist()])]
-        for node in np.flatnonzero(required != self.pad).tolist():
-            choices[node] = [(found.wanted_scores.item(node), required.item(node))]
-        return choices
-
-    def _score(self, path: SearchPath) -> float:
-        return output_score(self.options, path.total, len(path.scores))
-
-    def _results(self, search: Search) -> list[SearchOutput]:
-        if not search.finished:
+    def _results(self, finished: list[ScoredTokens], beaten: list[ScoredTokens]) -> list[SearchOutput]:
+        """One source's best outputs, and then its `beaten` paths, each with the best one's ending."""
+        if not finished:
             raise InputError(DAMAGED_MODEL)
-        paths = sorted(search.finished, key=self._score, reverse=True)[: self.options.beam]
-        if self.options.rejoined:
-            known = {tuple(path.tokens) for path in paths}
-            rejoined = {tuple(path.tokens): path for path in search.rejoined(paths[0])}
-            paths += [path for tokens, path in rejoined.items() if tokens not in known]
-        return [SearchOutput(path.tokens[1:], self._score(path), path.scores) for path in paths]
+        paths = sorted(finished, key=self._score, reverse=True)[: self.options.beam]
+        for path in beaten:
+            whole = with_ending(path, paths[0])
+            if whole and all(whole.tokens != other.tokens for other in paths):
+                paths.append(whole)
+        return [SearchOutput(path.tokens, self._score(path), path.scores) for path in paths]

@@ -10,6 +10,13 @@ from ..combining.candidates import Candidate
 Span = tuple[int, int]  # the start and end of some characters in a text
 
 
+class ScoredTokens(NamedTuple):
+    """Some tokens of an output, from its first on, and the log-probability of each."""
+
+    tokens: list[int]
+    scores: list[float]
+
+
 class SearchOutput(NamedTuple):
     """An output as a search gives it, in ids. `Hypothesis` describes the fields."""
 

@@ -63,7 +63,7 @@ def test_a_prefix_is_followed(toy_model):
 def test_guided_search_finds_beam_searchs_output_in_few_passes(toy_model, monkeypatch):
     setting, passes, extend = load(toy_model), [], Stepper.extend
     monkeypatch.setattr(
-        Stepper, "extend", lambda self, rows, *more: passes.append(len(rows)) or extend(self, rows, *more)
+        Stepper, "extend", lambda self, plan, *more: passes.append(len(plan.owners)) or extend(self, plan, *more)
     )
     assert_same(decode(*setting, "guided", beam=12), decode(*setting, "stock", beam=12))
     assert sum(passes) < 4 * 40
@@ -89,9 +89,7 @@ def test_a_model_that_copies_nothing_costs_no_more_positions_than_beam_search(en
     task, models, sample = untrained(english, "transformer")
     sizes, extend = [], Stepper.extend
     monkeypatch.setattr(
-        Stepper,
-        "extend",
-        lambda self, rows, *more: sizes.extend(len(row.tokens) for row in rows) or extend(self, rows, *more),
+        Stepper, "extend", lambda self, plan, *more: sizes.append(len(plan.tokens)) or extend(self, plan, *more)
     )
     decode(task, models, sample, "guided", beam=5)
     assert sum(sizes) <= 1.1 * 5 * (2 * sample["net_input"]["src_lengths"] + 21).sum()

@@ -2,53 +2,110 @@
 
 import math
 import random
+from statistics import fmean
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from fairseq_multiref.decoding.drafts import find_loop
 from fairseq_multiref.decoding.fixed import FixedText
 from fairseq_multiref.decoding.fixed_constraint import Constraint
 from fairseq_multiref.decoding.fixed_search import FixedSearch
-from fairseq_multiref.decoding.guided import Search
-from fairseq_multiref.decoding.reach import Reach
+from fairseq_multiref.decoding.guided.drafts import RECENT_TOKENS, loop_periods
+from fairseq_multiref.decoding.guided.reach import Reach
+from fairseq_multiref.decoding.guided.rejoining import with_ending
+from fairseq_multiref.decoding.guided.search import Choices, Search, SearchSettings
 from fairseq_multiref.network.vocabulary import Vocabulary
 from fairseq_multiref.text.tokenization import Characters
 
 EOS = 2
+UNLIKELY = 0.01  # the probability of an end token that the model is forced to write
 PLAIN, HOPEFUL = Reach(1.2, hopeful=False), Reach(0.0, hopeful=True)
 
 
-def run_guided(source, model, beam=12, nbest=1, reach=PLAIN):
-    """`model` gives the next tokens' probabilities after an output. Returns the search, its nodes and its passes."""
-    search = Search([EOS, *source], EOS, limit=2 * len(source) + 20, beam=beam, nbest=nbest, reach=reach, by_mean=True)
-    nodes = passes = 0
-    while proposals := search.propose():
-        passes += 1
-        for proposal in proposals:
-            path, draft = proposal
-            choices = []
-            for step in range(1 + len(draft)):
-                output = path.tokens[1:] + draft[:step]
-                probabilities = model(output) if len(output) < path.limit else {EOS: 0.01}
-                tokens = sorted(probabilities, key=probabilities.get, reverse=True)[:beam]
-                choices.append([(math.log(probabilities[token]), token) for token in tokens])
-            search.absorb(proposal, nodes, choices)
-            nodes += len(choices)
-    return search, nodes, passes
+def search_batch(sources, model, beam=12, nbest=1, reach=PLAIN):
+    """`model` gives the next tokens' probabilities for a source and an output. Returns the search and its passes."""
+    limits = np.array([2 * len(source) + 20 for source in sources])
+    search = Search([[EOS, *source] for source in sources], limits, SearchSettings(EOS, beam, nbest, reach))
+    passes = []
+
+    def predict(plan, must_end):
+        passes.append(plan)
+        choices = Choices(np.zeros((len(must_end), beam), int), np.full((len(must_end), beam), -np.inf))
+        for node, (row, length) in enumerate(zip(plan.paths, plan.positions, strict=True)):
+            output = search.tree.tokens[plan.keys[row, 1 : length + 1]].tolist()
+            probabilities = model(sources[plan.owners[row]], output)
+            if must_end[node]:
+                probabilities = {EOS: probabilities.get(EOS, UNLIKELY)}
+            for rank, token in enumerate(sorted(probabilities, key=probabilities.get, reverse=True)[:beam]):
+                choices.tokens[node, rank], choices.scores[node, rank] = token, math.log(probabilities[token])
+        return choices
+
+    search.run(predict)
+    return search, len(passes)
+
+
+def run_guided(source, model, **settings):
+    """For one source, and a `model` that takes only the output: the outputs, best first, the nodes and the passes."""
+    search, passes = search_batch([source], lambda _, output: model(output), **settings)
+    return sorted(search.outputs()[0], key=lambda output: -fmean(output.scores)), len(search.tree), passes
+
+
+def erring_model(source, output):
+    """Copies in step with the source, and is seeded to be unsure here and there, to skip ahead and to end early."""
+    rng = random.Random(str([source, output]))
+    ahead = [*source[len(output) :], EOS, EOS]
+    weights = {token: rng.random() ** 6 for token in [rng.randrange(10, 16), ahead[1]]}
+    weights[ahead[0]] = 0.2 + rng.random()
+    return {token: weight / sum(weights.values()) for token, weight in weights.items()}
+
+
+def all_outputs_within(bound, source, output=(), regret=0.0):
+    """The plain way: every output of `erring_model` that has at most `bound` of regret."""
+    if output[-1:] == (EOS,):
+        return {output}
+    probabilities = erring_model(source, list(output))
+    regrets = {token: regret + math.log(max(probabilities.values()) / p) for token, p in probabilities.items()}
+    within = [token for token in regrets if regrets[token] <= bound]
+    return set().union(*(all_outputs_within(bound, source, (*output, token), regrets[token]) for token in within))
+
+
+SOURCES = st.lists(st.lists(st.integers(10, 15), max_size=9), min_size=1, max_size=3)
+
+
+@given(SOURCES)
+def test_a_wide_search_finds_every_output_within_its_bound_with_its_true_scores(sources):
+    search, _ = search_batch(sources, erring_model, beam=40, nbest=8)
+    for source, outputs in zip(sources, search.outputs(), strict=True):
+        found = [tuple(output.tokens) for output in outputs]
+        assert len(set(found)) == len(found) and set(found) >= all_outputs_within(PLAIN.bound, source)
+        for tokens, scores in outputs:
+            expected = [erring_model(source, tokens[:at]).get(token, UNLIKELY) for at, token in enumerate(tokens)]
+            assert np.exp(scores) == pytest.approx(expected)
+
+
+@given(SOURCES, st.sampled_from([PLAIN, HOPEFUL]), st.sampled_from([1, 3]))
+def test_a_source_is_searched_in_a_batch_as_it_is_alone(sources, reach, nbest):
+    def search(sources):
+        done, _ = search_batch(sources, erring_model, beam=3, nbest=nbest, reach=reach)
+        return list(zip(done.outputs(), done.beaten(), strict=True))
+
+    assert search(sources) == [search([source])[0] for source in sources]
 
 
 def test_a_dropped_branch_can_be_finished_with_the_best_outputs_ending():
     source = list(range(10, 20))
 
-    def model(output):
+    def model(_, output):
         return {[*source, EOS][min(len(output), 10)]: 0.7, 99: 0.3 if len(output) == 2 else 1e-4}
 
-    search, _, _ = run_guided(source, model)
-    (best,) = search.finished
-    (other,) = search.rejoined(best)
-    assert best.tokens == [EOS, *source, EOS]
-    assert other.tokens == [EOS, 10, 11, 99, *range(13, 20), EOS]
-    assert other.scores == [math.log(p) for p in [0.7, 0.7, 0.3, *[0.7] * 8]]
+    search, _ = search_batch([source], model)
+    ((best,),), ((beaten,),) = search.outputs(), search.beaten()
+    other = with_ending(beaten, best)
+    assert best.tokens == [*source, EOS]
+    assert other.tokens == [10, 11, 99, *range(13, 20), EOS]
+    assert other.scores == pytest.approx([math.log(p) for p in [0.7, 0.7, 0.3, *[0.7] * 8]])
 
 
 @pytest.mark.parametrize(("next_probability", "wins"), [(0.03, True), (0.9, False)])
@@ -61,17 +118,18 @@ def test_a_distant_branch_is_opened_only_where_the_greedy_output_pays_soon_after
         is_after_the_first_choice = len(output) == 4 and output[3] == 13
         return {[*source, EOS][len(output)]: next_probability if is_after_the_first_choice else 0.9}
 
-    search, nodes, _ = run_guided(source, model, reach=HOPEFUL)
-    assert (99 in max(search.finished, key=lambda path: path.total).tokens) == wins
+    outputs, nodes, _ = run_guided(source, model, reach=HOPEFUL)
+    assert (99 in outputs[0].tokens) == wins
     assert (nodes > len(source) + 1) == wins
-    assert len(run_guided(source, model, reach=PLAIN)[0].finished) == 1
+    assert len(run_guided(source, model, reach=PLAIN)[0]) == 1
 
 
 @pytest.mark.parametrize(
-    ("tokens", "loop"), [([1, 5, 5, 5], [5]), ([9, *[4, 5, 6] * 3], [4, 5, 6]), ([4, 5, 4, 5], []), ([5, 5, 5, 1], [])]
+    ("tokens", "period"), [([1, 5, 5, 5], 1), ([9, *[4, 5, 6] * 6], 3), ([4, 5, 4, 5], 0), ([5, 5, 5, 1], 0)]
 )
-def test_find_loop(tokens, loop):
-    assert find_loop(tokens) == loop
+def test_loop_periods(tokens, period):
+    recent = [*tokens[::-1], *[-1] * RECENT_TOKENS][:RECENT_TOKENS]
+    assert loop_periods(np.array([recent])).tolist() == [period]
 
 
 @pytest.mark.parametrize("nbest", [1, 3])
@@ -79,10 +137,10 @@ def test_a_model_that_never_leaves_its_loop_is_stopped_soon_after_the_sources_le
     def model(output):
         return {[10, 21, 12][len(output) % 3]: 0.9, 30: 0.01, 31: 0.005}
 
-    search, nodes, passes = run_guided([10, 11, 12] * 50, model, nbest=nbest)
-    assert len(search.finished) >= nbest
-    assert search.finished[0].tokens[1:151] == [10, 21, 12] * 50
-    assert len(search.finished[0].tokens) < 150 + 25
+    outputs, nodes, passes = run_guided([10, 11, 12] * 50, model, nbest=nbest)
+    assert len(outputs) >= nbest
+    assert outputs[0].tokens[:150] == [10, 21, 12] * 50
+    assert len(outputs[0].tokens) < 150 + 25
     assert nodes < nbest * 3 * 150 and passes < nbest * 25
 
 
@@ -96,8 +154,8 @@ def test_a_model_that_is_unsure_everywhere_stays_within_the_budget(reach):
         rng = random.Random(str(output))
         return {source[len(output)]: 0.3} | {rng.randrange(1000, 2000): 0.2 + rng.random() / 11 for _ in range(3)}
 
-    search, nodes, _ = run_guided(source, model, reach=reach)
-    assert min(path.regret for path in search.finished) == 0
+    outputs, nodes, _ = run_guided(source, model, reach=reach)
+    assert [*source, EOS] in [output.tokens for output in outputs]
     assert nodes < 11 * len(source)
 
 

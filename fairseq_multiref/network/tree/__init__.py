@@ -18,7 +18,8 @@ In the order in which to read them:
     nodes.py        `NodePlan` and `Nodes`: the nodes of one pass
     decoder.py      `TreeDecoder` and `Predictions`: the interface, and the loop over layers
     network.py      that interface for fairseq's Transformer and BART (`network/anchored` has the other implementation)
-    stepper.py      growing a tree during a search
+    growing.py      `TokenTree`: the nodes that a search has added
+    stepper.py      running the models on those
     selecting.py    the best tokens at each node, for a search
     kernels.py      linear layers for decoding: `Frozen`
     trainable.py    linear layers for training: `Trainable`
