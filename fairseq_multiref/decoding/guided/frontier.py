@@ -8,7 +8,7 @@ from .paths import Paths
 from .reach import GreedyOutputs, Reach
 
 # The budget of a search for one output, in nodes: the tokens that the decoder is run on.
-BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 8, 60
+BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 12, 60
 _PHRASE_TOKENS = 4  # a token earns no budget if it ends a phrase of this length that the source has had before
 
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from .paths import Paths
 
-# These were chosen on BEA dev, FCE and held-out Chinese training data, for the fewest nodes at 99% agreement with
+# These were chosen on BEA dev and YACLC dev, for the fewest nodes at 99% agreement with
 # beam search. All but the horizon are in nats.
 HORIZON = 4  # how many of the greedy output's next tokens count
-RECOVERED_SHARE = 0.6  # of their losses, which a branch may hope to avoid
+RECOVERED_SHARE = 0.8  # of their losses, which a branch may hope to avoid
 SLACK = 0.6  # a branch this close is always hopeful, since outputs of different lengths are ranked by their mean
-MOST_REGRET = 3.0  # no branch is hopeful beyond this
+MOST_REGRET = 4.0  # no branch is hopeful beyond this
 
 
 class Reach(NamedTuple):

@@ -42,7 +42,7 @@ def _rotation(width: int) -> TensorMap:
     block = torch.ones(1, 1)
     while len(block) < math.gcd(width, _MAX_ROTATION_BLOCK):
         block = torch.kron(block, torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))
-    return lambda rows: product(rows.reshape(-1, len(block)), block).view(rows.shape)
+    return lambda rows: (rows.reshape(-1, len(block)) @ block).view(rows.shape)
 
 
 def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
@@ -58,12 +58,15 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
     packed = torch.ops.onednn.qlinear_prepack(quantized, [_TYPICAL_ROWS, weight.shape[1]])
     weight_scales = weight_scales[:, 0]
     weight_zero_points = torch.zeros(len(weight), dtype=torch.long)
+    # oneDNN is fast only for unsigned inputs, so they are shifted by 128. This bias takes that out again. Told of a
+    # zero point, oneDNN would work the same sums out anew in each call.
+    unshift = -128 * quantized.sum(1) * weight_scales
 
     def layer(x: Tensor) -> Tensor:
         signed, input_scales = _quantize(rotate(x))
-        unsigned = signed.view(torch.uint8).add_(128)  # oneDNN is fast only for unsigned inputs, so zero becomes 128
+        unsigned = signed.view(torch.uint8).add_(128)
         y = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, packed, weight_scales, weight_zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+            unsigned, 1.0, 0, packed, weight_scales, weight_zero_points, unshift, 1.0, 0, torch.float32, "none", [], ""
         )
         if bias is None:
             return y.mul_(input_scales)

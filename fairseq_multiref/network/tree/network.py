@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from fairseq.models import BaseFairseqModel
 from fairseq.models.bart import BARTModel
 from fairseq.models.transformer import TransformerDecoderBase, TransformerModel, TransformerModelBase
@@ -71,7 +72,8 @@ class _Softmax:
     linear: Linear
 
     def log_probabilities(self, nodes: slice, temperature: float, margins: Tensor | None) -> Tensor:
-        return self.linear(self.features[nodes] / temperature, self.output_projection).float().log_softmax(1)
+        logits = self.linear(self.features[nodes] / temperature, self.output_projection).float()
+        return torch.log_softmax(logits, 1, out=logits)
 
     def of_targets(self, nodes: np.ndarray, targets: np.ndarray, with_totals: bool) -> tuple[Tensor, Tensor]:
         assert isinstance(self.linear, Trainable)

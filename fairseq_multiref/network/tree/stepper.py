@@ -17,8 +17,9 @@ from .nodes import NodePlan, upload_nodes
 from .selecting import NextTokens, Selector
 from .transfer import upload
 
-# Nodes whose log-probabilities are computed together. On a CPU, a block should stay in the cache.
-_CPU_BLOCK, _GPU_BLOCK = 64, 2048
+# Nodes whose log-probabilities are computed together. Each block reads the whole output layer. On a CPU, one of BART's
+# stays under 32 MB, above which glibc would map fresh pages for each.
+_CPU_BLOCK, _GPU_BLOCK = 160, 2048
 _PLAIN_PATHS = 8  # paths that PlainStepper runs together; each has logits for all of its tokens
 
 
