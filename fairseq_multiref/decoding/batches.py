@@ -9,7 +9,7 @@ from fairseq.data.data_utils import batch_by_size, collate_tokens
 from torch import Tensor
 
 from ..network.vocabulary import Vocabulary
-from .fixed import FixedText
+from .fixed.text import FixedText
 from .options import DecodingOptions
 
 _CPU_TOKENS, _GPU_TOKENS = 1000, 4000  # in a batch, unless the options set a limit

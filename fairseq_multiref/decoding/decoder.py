@@ -17,7 +17,7 @@ from ..network.tuned import TunedSettings
 from ..network.vocabulary import Vocabulary
 from ..text.tokenization import Tokenizer
 from .batches import SourceBatch, padded, plan_batches
-from .fixed import FixedText
+from .fixed.text import FixedText
 from .lines import LineJoiner, split_line, whole_line
 from .options import DecodingOptions
 from .reranking import as_proposals, build_chooser, rerank

@@ -22,7 +22,7 @@ from ..network.tree.network import is_supported
 from ..network.vocabulary import Vocabulary
 from .batches import SourceBatch
 from .beam import adapt, forget_beam
-from .fixed_generator import FixedSpanGenerator
+from .fixed.generator import FixedSpanGenerator
 from .generator import GuidedGenerator
 from .noise import NoisyBeamSearch
 from .options import DecodingOptions

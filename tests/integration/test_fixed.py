@@ -16,9 +16,9 @@ from tokenizing import tokenizer_of
 from fairseq_multiref.corpus.levels import Levels
 from fairseq_multiref.decoding import Decoder
 from fairseq_multiref.decoding.beam import adapt
-from fairseq_multiref.decoding.fixed import FixedText
-from fairseq_multiref.decoding.fixed_constraint import Constraint
-from fairseq_multiref.decoding.fixed_generator import FixedSpanGenerator
+from fairseq_multiref.decoding.fixed.constraint import Constraint
+from fairseq_multiref.decoding.fixed.generator import FixedSpanGenerator
+from fairseq_multiref.decoding.fixed.text import FixedText
 from fairseq_multiref.decoding.generator import GuidedGenerator
 from fairseq_multiref.decoding.options import DecodingOptions
 from fairseq_multiref.network.tree.kernels import Frozen
@@ -99,8 +99,9 @@ def brute_force(models, vocabulary, text, spans, free_output, longest):
     ],
 )
 def test_a_wide_search_finds_the_most_probable_output_that_obeys_the_constraint(name, members, search, monkeypatch):
-    monkeypatch.setattr("fairseq_multiref.decoding.fixed_search.MIN_WIDTH", 200)
-    monkeypatch.setattr("fairseq_multiref.decoding.fixed_search.EDIT_PENALTY", 0)
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.MIN_WIDTH", 200)
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.BUDGET_PER_TOKEN", 200)
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.EDIT_PENALTY", 0)
     models, vocabulary = random_models(name, members)
     settings = {"beam": 2, "max_regret": 1000.0, "unnormalized": True, "max_len_a": 0, "max_len_b": 4 + vocabulary.bos}
     searched = 0

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_multiref.decoding.fixed import FixedText
-from fairseq_multiref.decoding.fixed_constraint import Constraint
-from fairseq_multiref.decoding.fixed_search import FixedSearch
+from fairseq_multiref.decoding.fixed.confidence import confidences
+from fairseq_multiref.decoding.fixed.constraint import Constraint
+from fairseq_multiref.decoding.fixed.search import FixedSearch
+from fairseq_multiref.decoding.fixed.text import FixedText
 from fairseq_multiref.decoding.guided.drafts import RECENT_TOKENS, loop_periods
 from fairseq_multiref.decoding.guided.reach import Reach
 from fairseq_multiref.decoding.guided.rejoining import with_ending
@@ -163,10 +164,14 @@ def test_a_model_that_is_unsure_everywhere_stays_within_the_budget(reach):
 VOCABULARY = Vocabulary.of(Characters("此些书籍是为旧很三叁我要了"))
 
 
-def run_fixed(source, span, free_output, table):
+def text_of(last):
+    return VOCABULARY.text(step.token for step in last.path())
+
+
+def search_fixed(source, span, free_output, table):
     """`table` has the next characters' probabilities after each output that matters, with $ for the end token.
 
-    After any other output, the model wants to end. Returns the best output, and its tokens' confidences.
+    After any other output, the model wants to end.
     """
     constraint = Constraint(FixedText(source, [span], VOCABULARY), VOCABULARY.ids(free_output))
     search = FixedSearch(constraint, EOS, limit=20, beam=1, nbest=1, bound=1.2)
@@ -174,13 +179,22 @@ def run_fixed(source, span, free_output, table):
         for steps in proposals:
             scores = []
             for step in steps:
-                known = table.get(VOCABULARY.text(earlier.token for earlier in step.path()), {"$": 0.01})
+                known = table.get(text_of(step), {"$": 0.01})
                 scores.append(dict.fromkeys(search.needed_tokens(step), math.log(1e-9)))
                 for character, probability in known.items():
                     scores[-1][EOS if character == "$" else VOCABULARY.ids(character)[0]] = math.log(probability)
             search.absorb(steps, 0, scores)
-    best = max(search.finished, key=lambda last: last.total())
-    return VOCABULARY.text(step.token for step in best.path()), [math.exp(score) for score in search.confidences(best)]
+    return search
+
+
+def best_of(search):
+    """The best output, and its tokens' confidences."""
+    best = max(search.finished, key=lambda last: last.total)
+    return text_of(best), [math.exp(score) for score in confidences(search, best)]
+
+
+def run_fixed(*arguments):
+    return best_of(search_fixed(*arguments))
 
 
 def test_a_choice_before_an_improbable_span_is_weighed_again_and_keeps_its_confidence():
@@ -210,6 +224,18 @@ def test_the_nearer_an_edit_is_to_a_span_that_the_model_wanted_to_change_the_cle
     table |= {"些": {"籍": 0.9, "书": 0.01}, start: {"为": for_edit, "是": 0.99 - for_edit}}
     table |= {start + ending: {"$": 0.9} for ending in "是为"}
     assert run_fixed(f"{start}是", (1, 2), f"些籍{between}为", table)[0] == start + verb
+
+
+@pytest.mark.parametrize(("probability", "is_finished"), [(0.45, True), (0.2, False)])
+def test_an_alternative_that_rejoins_clearly_behind_is_not_followed_to_the_end(probability, is_finished):
+    ending = "是很旧很旧很旧了"
+    table = {"": {"书": 0.9}, "书": {"为": 0.5, "此": probability}}
+    for start in ("书为", "书此"):
+        table |= {start + ending[:length]: {(ending + "$")[length]: 0.9} for length in range(len(ending) + 1)}
+    search = search_fixed("书此" + ending, (0, 1), "书为" + ending, table)
+    assert best_of(search)[0] == "书为" + ending
+    # The plain copy is among the finished paths in any case.
+    assert list(map(text_of, search.finished)).count("书此" + ending) == 1 + is_finished
 
 
 def test_the_models_own_version_of_a_span_is_not_written_beside_it():

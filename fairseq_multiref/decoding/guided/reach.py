@@ -18,6 +18,7 @@ HORIZON = 4  # how many of the greedy output's next tokens count
 RECOVERED_SHARE = 0.8  # of their losses, which a branch may hope to avoid
 SLACK = 0.6  # a branch this close is always hopeful, since outputs of different lengths are ranked by their mean
 MOST_REGRET = 4.0  # no branch is hopeful beyond this
+_UNKNOWN_SCORE = -1e9  # lower than any that a model gives
 
 
 class Reach(NamedTuple):
@@ -44,7 +45,7 @@ class GreedyOutputs:
         self._lengths = np.zeros(count, int)
         self._totals = np.zeros((count, longest + 1))  # the log-probability of each prefix, by its length
         # What a token costs when the model is sure. Label smoothing keeps it below 0.
-        self._sure_scores = np.full(count, -np.inf)
+        self._sure_scores = np.full(count, _UNKNOWN_SCORE)
 
     def add(self, paths: Paths) -> None:
         """Note these `paths`, which have no regret."""
@@ -59,7 +60,7 @@ class GreedyOutputs:
         """Each one's mean score per token [S], if the rest of its source is copied with confidence."""
         known = self._lengths
         remaining = np.where(known < 2, 0, np.maximum(self._source_lengths - known, 0))
-        totals = self._totals[np.arange(len(known)), known] + remaining * np.nan_to_num(self._sure_scores)
+        totals = self._totals[np.arange(len(known)), known] + remaining * self._sure_scores
         return totals / np.maximum(known + remaining, 1)
 
     def are_hopeful(self, paths: Paths) -> np.ndarray:
@@ -71,5 +72,5 @@ class GreedyOutputs:
         start, end = np.minimum(paths.length, known), np.minimum(paths.length + HORIZON, known)
         so_far = self._totals[owners, start]
         behind = so_far * paths.length / start - paths.total  # past its end, the greedy output goes on at its mean
-        coming_loss = np.nan_to_num(self._sure_scores)[owners] * (end - start) - (self._totals[owners, end] - so_far)
+        coming_loss = self._sure_scores[owners] * (end - start) - (self._totals[owners, end] - so_far)
         return (paths.regret <= MOST_REGRET) & (behind <= SLACK + RECOVERED_SHARE * coming_loss)

@@ -15,7 +15,7 @@ class Places:
 
     def __init__(self, tree: TokenTree) -> None:
         self._tree = tree
-        self._numbers: dict[bytes, int] = {}  # of the places
+        self._numbers: dict[tuple[int, ...], int] = {}  # of the places
         self._visits = np.empty((4, 0))  # for each path so far: its place, owner, total and length
 
     def visit(self, paths: Paths, means: np.ndarray) -> np.ndarray:
@@ -25,7 +25,7 @@ class Places:
         """
         keys = np.column_stack([paths.owner, paths.position, paths.last_tokens(self._tree, REJOINED_TOKENS)])
         numbers = self._numbers
-        places = np.array([numbers.setdefault(key.tobytes(), len(numbers)) for key in keys], int)
+        places = np.array([numbers.setdefault(key, len(numbers)) for key in zip(*keys.T.tolist(), strict=True)], int)
         self._visits = np.hstack([self._visits, [places, paths.owner, paths.total, paths.length]])
 
         all_places, owners, totals, lengths = self._visits

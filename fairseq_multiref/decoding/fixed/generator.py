@@ -9,18 +9,20 @@ from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from ..errors import InputError
-from ..network.tree.growing import NO_NODE, TokenTree, token_rows
-from ..network.tree.selecting import NextTokens
-from ..network.tree.stepper import PlainStepper, Stepper
-from ..network.vocabulary import Vocabulary
-from .beam import forget_beam
-from .fixed import FixedText
-from .fixed_constraint import Constraint
-from .fixed_search import FixedSearch, Step, TokenScores
-from .generator import DAMAGED_MODEL, GuidedGenerator, length_limit, longest_output, output_score, selector
-from .options import DecodingOptions
-from .results import SearchOutput
+from ...errors import InputError
+from ...network.tree.growing import NO_NODE, TokenTree, token_rows
+from ...network.tree.selecting import NextTokens
+from ...network.tree.stepper import PlainStepper, Stepper
+from ...network.vocabulary import Vocabulary
+from ..beam import forget_beam
+from ..generator import DAMAGED_MODEL, GuidedGenerator, length_limit, longest_output, output_score, selector
+from ..options import DecodingOptions
+from ..results import SearchOutput
+from .confidence import confidences
+from .constraint import Constraint
+from .search import FixedSearch
+from .steps import Step, TokenScores
+from .text import FixedText
 
 
 def _token_scores(found: NextTokens, needed: list[tuple[int, int]]) -> list[TokenScores]:
@@ -57,7 +59,7 @@ class FixedSpanGenerator:
         """Each row's hypotheses, best first.
 
         `fixed` has each row's text and spans, or None for a row without any. The other `arguments` are for the free
-        search. The `token_scores` of a constrained hypothesis are those of `FixedSearch.confidences`.
+        search. The `token_scores` of a constrained hypothesis are those of `confidences`.
         """
         if isinstance(self.generator, GuidedGenerator):
             results = self.generator.generate(models, sample, **arguments)
@@ -126,13 +128,13 @@ class FixedSpanGenerator:
         unavoidable = min(last.regret for last in search.finished)
 
         def score(last: Step) -> float:
-            return output_score(self.options, last.total() + unavoidable, last.length)
+            return output_score(self.options, last.total + unavoidable, last.length)
 
         results: dict[tuple[int, ...], SearchOutput] = {}
         for last in sorted(search.finished, key=score, reverse=True):
             tokens = tuple(step.token for step in last.path()[1:])
             if tokens not in results and (tokens == search.constraint.source or text.is_kept_by(tokens)):
-                results[tokens] = SearchOutput(list(tokens), score(last), search.confidences(last))
+                results[tokens] = SearchOutput(list(tokens), score(last), confidences(search, last))
             if len(results) == self.options.beam:
                 break
         return list(results.values())

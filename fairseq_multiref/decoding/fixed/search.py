@@ -14,50 +14,22 @@ kind pays twice.
 """
 
 import math
-from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
-from ..network.tree.growing import NO_NODE
-from .fixed_constraint import Constraint, Progress
-from .guided.drafts import LONGEST_DRAFT
+from ..guided.drafts import LONGEST_DRAFT
+from ..guided.rejoining import BEATEN_MARGIN, REJOINED_TOKENS
+from .constraint import Constraint
+from .steps import Step, TokenScores
 
-SIDE_DRAFT = 4  # tokens, for the alternatives
+DRAFT_AFTER_EDIT, SIDE_DRAFT = 2, 3  # in tokens. Most drafts after an edit fail, and most side paths are soon beaten
 NEAR_WORDS = 5  # how far a span's influence on other edits is taken to reach
 ADJACENT_WORDS = 1.5  # about the word after the span, since words are counted by their mean number of tokens
 EDIT_PENALTY = 2.5  # in nats
 MIN_WIDTH = 5  # even greedy search must look at alternatives here
+# In nodes. Past its budget a search opens no more alternatives, and past a few times that it stops.
+BUDGET_PER_TOKEN, MOST_BUDGETS = 4, 3
 _SPARE_TOKENS = 10  # added to the source's length in the budget, so that a short sentence is searched in full
-_TINY = 1e-30  # keeps the logarithm of a probability finite
-
-TokenScores = dict[int, float]  # the log-probabilities of some of the tokens that could come next
-
-
-@dataclass(slots=True)
-class Step:
-    """The last token of a path. Following `parent` gives the others, back to the decoder's start token."""
-
-    parent: Step | None
-    token: int
-    score: float  # the token's log-probability, less any penalty
-    regret: float  # of the whole path
-    progress: Progress
-    position: int  # how many of the source's tokens the path has covered
-    length: int  # of the path, without the start token
-    is_copy: bool = True  # whether the token is the source's next one
-    node: int = NO_NODE  # in the search's tree, once the model has been run on the token
-    next_scores: TokenScores = field(default_factory=dict)  # what the model gave there
-
-    def path(self) -> list[Step]:
-        """All steps from the start token to this one."""
-        steps = [self]
-        while steps[-1].parent is not None:
-            steps.append(steps[-1].parent)
-        return steps[::-1]
-
-    def total(self) -> float:
-        """The path's log-probability, less its penalties."""
-        return sum(step.score for step in self.path())
 
 
 class _Alternative(NamedTuple):
@@ -89,9 +61,10 @@ class FixedSearch:
         self._alternatives: list[_Alternative] = []
         self._least_regret = [math.inf] * (size + 1)  # of the paths that have reached each position
         self._copy_regret = math.inf
+        self._leaders: dict[tuple[int, ...], Step] = {}  # the best path at each position, with each run of last tokens
         self._tokens_per_word = size / max(1, constraint.word_count)
         self._horizons = self._find_horizons()
-        self._budget = self.width * (size + _SPARE_TOKENS)  # in nodes: about what beam search would spend
+        self._budget = nbest * BUDGET_PER_TOKEN * (size + _SPARE_TOKENS)
         self._spent = 0
 
     def _find_horizons(self) -> list[int]:
@@ -144,10 +117,11 @@ class FixedSearch:
         return score
 
     def _set_score(self, step: Step) -> None:
-        """Fill in a step's score and regret, from the model's results at its parent."""
+        """Fill in a step's total and regret, from the model's results at its parent."""
         assert step.parent is not None
-        step.score = self._penalized_score(step.parent, step.token)
-        step.regret = step.parent.regret + max(step.parent.next_scores.values()) - step.score
+        score = self._penalized_score(step.parent, step.token)
+        step.total = step.parent.total + score
+        step.regret = step.parent.regret + max(step.parent.next_scores.values()) - score
 
     def _expected_token(self, step: Step) -> int:
         return self.constraint.expected_token(step.progress, step.position)
@@ -165,6 +139,10 @@ class FixedSearch:
                 break
             steps.append(child)
         return steps
+
+    def _draft_length(self, step: Step) -> int:
+        longest = LONGEST_DRAFT if self._excess(step.position, step.regret) <= BEATEN_MARGIN else SIDE_DRAFT
+        return min(longest if step.is_copy else DRAFT_AFTER_EDIT, self.limit - step.length)
 
     def _keep(self, step: Step) -> None:
         """Let a scored path go on, or end."""
@@ -209,15 +187,11 @@ class FixedSearch:
             self._open = [step for step in self._open if self._is_competitive(step.position, step.regret)]
             self._open.sort(key=lambda step: step.regret)
             del self._open[self.width :]
-            continuing = len(self._open)
             if self._spent < self._budget:
                 self._open_alternatives()
-            elif self._spent >= 2 * self._budget:
+            elif self._spent >= MOST_BUDGETS * self._budget:
                 self._open.clear()
-            proposals = []
-            for rank, step in enumerate(self._open):
-                longest = LONGEST_DRAFT if rank < continuing else SIDE_DRAFT
-                proposals.append(self._draft(step, min(longest, self.limit - step.length)))
+            proposals = [self._draft(step, self._draft_length(step)) for step in self._open]
             self._open = []
         self._spent += sum(map(len, proposals))
         return proposals
@@ -231,8 +205,20 @@ class FixedSearch:
         if steps[0] is self._root:
             self._finish_copy(steps[-1])
         for step, drafted in zip_longest(steps, steps[1:]):
-            if not self._branch(step, drafted):
+            if self._is_beaten(step) or not self._branch(step, drafted):
                 break
+
+    def _is_beaten(self, step: Step) -> bool:
+        """Whether a clearly better path has been at the same place. Just after a span, a path may yet catch up."""
+        last_tokens = step.progress.written[-REJOINED_TOKENS:]
+        if self.nbest > 1 or len(last_tokens) < REJOINED_TOKENS:
+            return False
+        place = step.progress.gap, step.position, *last_tokens
+        leader = self._leaders.setdefault(place, step)
+        behind = leader.total - step.total
+        if behind < 0:
+            self._leaders[place] = step
+        return min(behind, step.regret - leader.regret) > BEATEN_MARGIN
 
     def _finish_copy(self, last: Step) -> None:
         """The first draft is the whole source, so that there is an output whatever happens to the other paths."""
@@ -267,46 +253,3 @@ class FixedSearch:
                 self._set_score(child)
                 self._keep(child)
         return follows_draft
-
-    def confidences(self, last: Step) -> list[float]:
-        """For each token of a finished path, a log-probability that takes the constraint into account.
-
-        An edit's confidence comes from its tokens and the one after it, so the model's dislike of a fixed token must
-        not show in these. Where the search chose a token for its agreement with a span, that counts in its favour.
-        """
-        return [self._confidence(parent, step, last) for parent, step in pairwise(last.path())]
-
-    def _confidence(self, parent: Step, step: Step, last: Step) -> float:
-        if parent.progress.pending:
-            return 0.0
-        probabilities = {token: math.exp(score) for token, score in parent.next_scores.items()}
-        probability = probabilities[step.token]
-        is_end = self.constraint.is_finished(step.progress)
-        if step.progress.gap > parent.progress.gap and not is_end:
-            # A span starts. The only doubt is whether the model would rather copy a word that this leaves out.
-            expected = self._expected_token(parent)
-            probability = 1.0 if expected == step.token else 1 - probabilities[expected]
-        elif parent.progress.gap > 0 and not parent.progress.written:
-            # A span has just ended, and the model may have wanted to go on with its last word.
-            refused = [token for token in probabilities if self.constraint.advance(parent.progress, token) is None]
-            probability /= max(probability, 1 - sum(probabilities[token] for token in refused), _TINY)
-        return math.log(max(probability, self._share_against_rival(parent, step, last), _TINY))
-
-    def _share_against_rival(self, parent: Step, step: Step, last: Step) -> float:
-        """The probability of `step` and of the model's first choice there, shared out as their whole outputs score."""
-        first_choice = max(parent.next_scores, key=parent.next_scores.__getitem__)
-        if first_choice == step.token:
-            return 0.0
-        rivals = []
-        for other in self.finished:
-            path = other.path()
-            if (
-                other.length > parent.length
-                and path[parent.length] is parent
-                and path[step.length].token == first_choice
-            ):
-                rivals.append(other.total())
-        if not rivals:
-            return 0.0
-        together = math.exp(parent.next_scores[step.token]) + math.exp(parent.next_scores[first_choice])
-        return together * (1 + math.tanh((last.total() - max(rivals)) / 2)) / 2  # the logistic function

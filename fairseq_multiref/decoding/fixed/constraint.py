@@ -20,10 +20,10 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from ..text.edits import Edit, diff
-from ..text.language import HAN
-from ..text.tokenization.base import UNK
-from .fixed import FixedText, split_words
+from ...text.edits import Edit, diff
+from ...text.language import HAN
+from ...text.tokenization.base import UNK
+from .text import FixedText, split_words
 
 # An edit that touches a span may leave this many words more, or fewer. A Chinese character counts as half a word.
 MAX_ADDED_WORDS = 2

@@ -1,7 +1,6 @@
 """Fixed spans: the parts of a source, such as names and figures, that its correction must copy as they are.
 
-This module maps them from characters to tokens, and checks an output against them. `fixed_constraint.py` says which
-tokens may come next, `fixed_search.py` searches under that constraint, and `fixed_generator.py` does so for a batch.
+This module maps them from characters to tokens, and checks an output against them.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,10 +8,10 @@ from functools import cached_property
 
 import regex
 
-from ..network.vocabulary import Vocabulary
-from ..text.edits import Edit, apply_edits
-from ..text.projection import Span
-from ..text.tokenization.restore import LETTER, find_edits, piece_spans
+from ...network.vocabulary import Vocabulary
+from ...text.edits import Edit, apply_edits
+from ...text.projection import Span
+from ...text.tokenization.restore import LETTER, find_edits, piece_spans
 
 _WORD = regex.compile(rf"{LETTER}+|\S", regex.V1)
 
