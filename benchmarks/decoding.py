@@ -21,8 +21,9 @@ BATCHED = [
     ("CTranslate2", "int8"),
     ("CTranslate2 greedy", "int8"),
     *GUIDED,
+    ("guided greedy", "int8"),
 ]
-ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), *GUIDED]
+ALONE = [("stock", "fp32"), ("CTranslate2 greedy", "int8"), *GUIDED, ("guided greedy", "int8")]
 
 
 def outputs(done: Run) -> dict[str, str]:
@@ -47,10 +48,10 @@ def command(system: str, precision: str, bins: Bins, checkpoint: Path, converted
 
     With `alone`, each sentence is a batch by itself.
     """
+    beam = 1 if "greedy" in system else 12
     if system.startswith("CTranslate2"):
-        beam, batch_tokens = 1 if "greedy" in system else 12, 1 if alone else BATCH_TOKENS
-        return [*CTRANSLATE2, "decode", converted, bins.sources, beam, batch_tokens]
-    flags: list[object] = ["--beam", 12, "--num-workers", 0]
+        return [*CTRANSLATE2, "decode", converted, bins.sources, beam, 1 if alone else BATCH_TOKENS]
+    flags: list[object] = ["--beam", beam, "--num-workers", 0]
     flags += ["--batch-size", 1] if alone else ["--max-tokens", BATCH_TOKENS]
     if system == "stock":
         flags += ["--prefix-size", 1, "--max-len-a", 2, "--max-len-b", 20]  # the plugin's forced <s> and length limit
