@@ -1,13 +1,12 @@
 """The anchored decoder: its fast paths against the plain ones, and that it copies from the start."""
 
-import numpy as np
 import pytest
 import torch
 from building import batch, build, gradients
 from searching import assert_same, decode
 
-from fairseq_multiref.decoding.generator import GuidedGenerator
 from fairseq_multiref.errors import InputError
+from fairseq_multiref.network.tree.stepper import Stepper
 from fairseq_multiref.training.source_dropout import drop_source
 
 
@@ -95,7 +94,8 @@ def test_skipping_the_head_changes_no_search(english, monkeypatch):
     setting = for_decoding(english, disturbance=0.04)
     prefix = setting[2]["target"].flip(0)[:, :2]
     skipping = [decode(*setting, "guided", start, beam=5) for start in (None, prefix)]
-    monkeypatch.setattr(GuidedGenerator, "_margins", lambda self, restricted: np.full(len(restricted), np.inf))
+    extend = Stepper.extend
+    monkeypatch.setattr(Stepper, "extend", lambda self, plan, wanted, margins=None: extend(self, plan, wanted))
     for start, found in zip((None, prefix), skipping, strict=True):
         assert_same(found, decode(*setting, "guided", start, beam=5), nbest=5)
 

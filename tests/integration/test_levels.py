@@ -58,7 +58,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(data):
-    train(data, data.parent / "model", *TOY_TRAINING, "--criterion", "multiref_avg", "--validate-interval", 99)
+    train(data, data.parent / "model", *TOY_TRAINING, "--criterion", "multiref_avg")
     return data.parent / "model" / "checkpoint_last.pt"
 
 

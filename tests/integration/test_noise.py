@@ -17,9 +17,7 @@ ROWS = toy_rows(30, seed=5)
 def folder(toy, tmp_path_factory):
     """Holds a reverse model."""
     folder = tmp_path_factory.mktemp("reverse")
-    train(
-        toy, folder, *TOY_TRAINING, "--criterion", "multiref_avg", "-s", "tgt", "-t", "src", "--validate-interval", 99
-    )
+    train(toy, folder, *TOY_TRAINING, "--criterion", "multiref_avg", "-s", "tgt", "-t", "src")
     return folder
 
 

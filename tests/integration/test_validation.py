@@ -19,17 +19,7 @@ def chinese(tmp_path_factory):
     dev += [rows[0], ("天地", ["无法标注"]), ("“山水”", ["没有错误"])]
     files = ["--train", write_jsonl(folder / "train", rows[30:]), "--valid", write_jsonl(folder / "dev", dev)]
     run("multiref", "prepare", *files, "--characters", "--out", folder / "bin")
-    train(
-        folder / "bin",
-        folder,
-        *TOY_TRAINING,
-        "--criterion",
-        "multiref_min",
-        "--validate-interval",
-        99,
-        "--save-interval",
-        99,
-    )
+    train(folder / "bin", folder, *TOY_TRAINING, "--criterion", "multiref_min")
     return folder / "bin"
 
 

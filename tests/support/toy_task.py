@@ -22,13 +22,5 @@ def toy_rows(count, seed):
     return [(source, rng.sample([source.replace("x", "y"), source.replace("x", "z")], 2)) for source in shuffled]
 
 
-TOY_TRAINING = [
-    "--lr-scheduler",
-    "inverse_sqrt",
-    "--warmup-updates",
-    "40",
-    "--max-update",
-    "450",
-    "--label-smoothing",
-    "0",
-]
+TOY_TRAINING = ["--lr-scheduler", "inverse_sqrt", "--warmup-updates", 40, "--max-update", 450, "--label-smoothing", 0]
+TOY_TRAINING += ["--validate-interval", 99, "--save-interval", 99]  # only at the end
