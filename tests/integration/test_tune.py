@@ -31,7 +31,7 @@ def folder(tmp_path_factory):
     splits = ["--train", write_jsonl(folder / "train", rows(400, 0, [1, 2, 3])), "--test", folder / "gold"]
     splits += ["--valid", write_jsonl(folder / "valid", rows(4, 2, [3]))]
     run("multiref", "prepare", *splits, "--characters", "--edit-levels", 3, "--out", folder / "bin")
-    flags = ["--criterion", "multiref_avg", "--max-update", 250, "--validate-interval", 99, "--save-interval", 99]
+    flags = ["--criterion", "multiref_avg", "--max-update", 250]
     train(folder / "bin", folder, *TOY_TRAINING, *flags)
     return folder
 

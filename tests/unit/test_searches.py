@@ -168,10 +168,10 @@ def text_of(last):
     return VOCABULARY.text(step.token for step in last.path())
 
 
-def search_fixed(source, span, free_output, table):
+def run_fixed(source, span, free_output, table):
     """`table` has the next characters' probabilities after each output that matters, with $ for the end token.
 
-    After any other output, the model wants to end.
+    After any other output, the model wants to end. Returns the best output, and its tokens' confidences.
     """
     constraint = Constraint(FixedText(source, [span], VOCABULARY), VOCABULARY.ids(free_output))
     search = FixedSearch(constraint, EOS, limit=20, beam=1, nbest=1, bound=1.2)
@@ -184,17 +184,8 @@ def search_fixed(source, span, free_output, table):
                 for character, probability in known.items():
                     scores[-1][EOS if character == "$" else VOCABULARY.ids(character)[0]] = math.log(probability)
             search.absorb(steps, 0, scores)
-    return search
-
-
-def best_of(search):
-    """The best output, and its tokens' confidences."""
     best = max(search.finished, key=lambda last: last.total)
     return text_of(best), [math.exp(score) for score in confidences(search, best)]
-
-
-def run_fixed(*arguments):
-    return best_of(search_fixed(*arguments))
 
 
 def test_a_choice_before_an_improbable_span_is_weighed_again_and_keeps_its_confidence():
@@ -226,16 +217,14 @@ def test_the_nearer_an_edit_is_to_a_span_that_the_model_wanted_to_change_the_cle
     assert run_fixed(f"{start}是", (1, 2), f"些籍{between}为", table)[0] == start + verb
 
 
-@pytest.mark.parametrize(("probability", "is_finished"), [(0.45, True), (0.2, False)])
-def test_an_alternative_that_rejoins_clearly_behind_is_not_followed_to_the_end(probability, is_finished):
-    ending = "是很旧很旧很旧了"
-    table = {"": {"书": 0.9}, "书": {"为": 0.5, "此": probability}}
-    for start in ("书为", "书此"):
-        table |= {start + ending[:length]: {(ending + "$")[length]: 0.9} for length in range(len(ending) + 1)}
-    search = search_fixed("书此" + ending, (0, 1), "书为" + ending, table)
-    assert best_of(search)[0] == "书为" + ending
-    # The plain copy is among the finished paths in any case.
-    assert list(map(text_of, search.finished)).count("书此" + ending) == 1 + is_finished
+def test_past_its_budget_the_search_still_goes_back_for_a_copy_that_suits_the_span(monkeypatch):
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.BUDGET_PER_TOKEN", 0.1)
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.MOST_BUDGETS", 100)
+    table = {"": {"些": 0.9, "此": 0.05}, "些": {"籍": 0.9, "书": 1e-8}, "此": {"籍": 0.9, "书": 1e-3}}
+    for start in ("些书", "此书"):
+        table |= {start + "是很旧"[:length]: {"是很旧了"[length]: 0.9} for length in range(4)}
+        table |= {start + "是很旧了": {"$": 0.9}}
+    assert run_fixed("此书是很旧", (1, 2), "些籍是很旧了", table)[0] == "此书是很旧了"
 
 
 def test_the_models_own_version_of_a_span_is_not_written_beside_it():

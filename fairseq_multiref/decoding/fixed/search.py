@@ -18,16 +18,16 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..guided.drafts import LONGEST_DRAFT
-from ..guided.rejoining import BEATEN_MARGIN, REJOINED_TOKENS
 from .constraint import Constraint
 from .steps import Step, TokenScores
 
-DRAFT_AFTER_EDIT, SIDE_DRAFT = 2, 3  # in tokens. Most drafts after an edit fail, and most side paths are soon beaten
+DRAFT_AFTER_EDIT, SIDE_DRAFT = 2, 3  # in tokens. Most drafts after an edit fail, and most side paths are soon dropped
+_CLOSE = 0.6  # in nats: a path that is further behind the best one is a side path
 NEAR_WORDS = 5  # how far a span's influence on other edits is taken to reach
 ADJACENT_WORDS = 1.5  # about the word after the span, since words are counted by their mean number of tokens
 EDIT_PENALTY = 2.5  # in nats
 MIN_WIDTH = 5  # even greedy search must look at alternatives here
-# In nodes. Past its budget a search opens no more alternatives, and past a few times that it stops.
+# In nodes. Past its budget a search opens only alternatives that copy the source. Past a few times that, it stops.
 BUDGET_PER_TOKEN, MOST_BUDGETS = 4, 3
 _SPARE_TOKENS = 10  # added to the source's length in the budget, so that a short sentence is searched in full
 
@@ -61,7 +61,6 @@ class FixedSearch:
         self._alternatives: list[_Alternative] = []
         self._least_regret = [math.inf] * (size + 1)  # of the paths that have reached each position
         self._copy_regret = math.inf
-        self._leaders: dict[tuple[int, ...], Step] = {}  # the best path at each position, with each run of last tokens
         self._tokens_per_word = size / max(1, constraint.word_count)
         self._horizons = self._find_horizons()
         self._budget = nbest * BUDGET_PER_TOKEN * (size + _SPARE_TOKENS)
@@ -141,7 +140,7 @@ class FixedSearch:
         return steps
 
     def _draft_length(self, step: Step) -> int:
-        longest = LONGEST_DRAFT if self._excess(step.position, step.regret) <= BEATEN_MARGIN else SIDE_DRAFT
+        longest = LONGEST_DRAFT if self._excess(step.position, step.regret) <= _CLOSE else SIDE_DRAFT
         return min(longest if step.is_copy else DRAFT_AFTER_EDIT, self.limit - step.length)
 
     def _keep(self, step: Step) -> None:
@@ -169,7 +168,8 @@ class FixedSearch:
         waiting = []
         for alternative in self._alternatives:
             parent, token, regret = alternative
-            if not self._is_competitive(parent.position, regret):
+            is_affordable = self._spent < self._budget or token == self._expected_token(parent)
+            if not is_affordable or not self._is_competitive(parent.position, regret):
                 continue
             is_unexplored = self._least_regret[self._horizons[parent.position]] == math.inf
             if len(self._open) >= self.width or (is_unexplored and must_wait):
@@ -187,9 +187,8 @@ class FixedSearch:
             self._open = [step for step in self._open if self._is_competitive(step.position, step.regret)]
             self._open.sort(key=lambda step: step.regret)
             del self._open[self.width :]
-            if self._spent < self._budget:
-                self._open_alternatives()
-            elif self._spent >= MOST_BUDGETS * self._budget:
+            self._open_alternatives()
+            if self._spent >= MOST_BUDGETS * self._budget:
                 self._open.clear()
             proposals = [self._draft(step, self._draft_length(step)) for step in self._open]
             self._open = []
@@ -205,20 +204,8 @@ class FixedSearch:
         if steps[0] is self._root:
             self._finish_copy(steps[-1])
         for step, drafted in zip_longest(steps, steps[1:]):
-            if self._is_beaten(step) or not self._branch(step, drafted):
+            if not self._branch(step, drafted):
                 break
-
-    def _is_beaten(self, step: Step) -> bool:
-        """Whether a clearly better path has been at the same place. Just after a span, a path may yet catch up."""
-        last_tokens = step.progress.written[-REJOINED_TOKENS:]
-        if self.nbest > 1 or len(last_tokens) < REJOINED_TOKENS:
-            return False
-        place = step.progress.gap, step.position, *last_tokens
-        leader = self._leaders.setdefault(place, step)
-        behind = leader.total - step.total
-        if behind < 0:
-            self._leaders[place] = step
-        return min(behind, step.regret - leader.regret) > BEATEN_MARGIN
 
     def _finish_copy(self, last: Step) -> None:
         """The first draft is the whole source, so that there is an output whatever happens to the other paths."""
