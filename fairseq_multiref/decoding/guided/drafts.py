@@ -59,24 +59,27 @@ class Drafter:
         columns = np.minimum(paths.position[:, None] + offsets, self._guides.shape[1] - 1)
         return self._guides[paths.owner[:, None], columns]
 
-    def draft(self, paths: Paths, recent: np.ndarray, periods: np.ndarray, longest: np.ndarray) -> np.ndarray:
-        """[P, LONGEST_DRAFT]: up to `longest` [P] tokens to follow each located path, padded with NO_TOKEN.
+    def copied_lengths(self, paths: Paths, recent: np.ndarray) -> np.ndarray:
+        """How many of each located path's `recent` tokens [P] are, without a break, those of its guide."""
+        is_as_in_guide = self._read(paths, -np.arange(RECENT_TOKENS)) == recent
+        return np.logical_and.accumulate(is_as_in_guide, axis=1).sum(1)
 
-        They are the source's next tokens, and none if the path has left the source. A path that is in a loop of its
-        own, with one of these `periods` [P], is expected to stay in it.
+    def draft(self, paths: Paths, recent: np.ndarray, periods: np.ndarray, copied: np.ndarray) -> np.ndarray:
+        """[P, LONGEST_DRAFT]: the tokens to follow each located path, padded with NO_TOKEN.
+
+        They are the source's next tokens, and none if the path has just `copied` [P] none. A path that is in a loop of
+        its own, with one of these `periods` [P], is expected to stay in it.
         """
-        steps, back = np.arange(LONGEST_DRAFT), np.arange(RECENT_TOKENS)
-        is_as_in_guide = self._read(paths, -back) == recent
+        steps = np.arange(LONGEST_DRAFT)
         # Twice as many tokens as the model accepts in a row. For a model that doesn't copy, it falls to 0.
-        trusted = (2 * self._accepted_tokens // self._refused_drafts)[paths.owner]
-        is_copied = is_as_in_guide[:, :1] & (steps < trusted[:, None])
-        drafts = np.where(is_copied, self._read(paths, 1 + steps), NO_TOKEN)
+        trusted = 2 * self._accepted_tokens // self._refused_drafts
+        lengths = np.where(copied > 0, trusted[paths.owner], 0)
+        drafts = np.where(steps < lengths[:, None], self._read(paths, 1 + steps), NO_TOKEN)
 
-        guide_has_loop = (is_as_in_guide | (back >= _LOOP_TURNS * periods[:, None])).all(1)
-        has_outgrown_guide = paths.length >= self.lengths[paths.owner]
-        for row in np.flatnonzero((periods > 0) & (has_outgrown_guide | ~guide_has_loop)):
+        is_copying_loop = (copied >= _LOOP_TURNS * periods) & (paths.length < self.lengths[paths.owner])
+        for row in np.flatnonzero((periods > 0) & ~is_copying_loop):
             drafts[row] = np.resize(recent[row, : periods[row]][::-1], LONGEST_DRAFT)
-        return np.where(steps < longest[:, None], drafts, NO_TOKEN)
+        return drafts
 
     def record(self, accepted: np.ndarray, refused: np.ndarray) -> None:
         """Note for each source how many drafted tokens the model `accepted`, and how many drafts it `refused`."""

@@ -7,7 +7,7 @@ from ..results import ScoredTokens
 from .paths import Paths
 
 REJOINED_TOKENS = 4  # two paths have rejoined if this many last tokens are equal, at the same position in the source
-BEATEN_MARGIN = 0.6  # in nats: how far behind a rejoined path must be to be dropped
+BEATEN_MARGIN = 0.5  # in nats: how far behind a rejoined path must be to be dropped
 
 
 class Places:

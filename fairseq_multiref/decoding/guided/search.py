@@ -14,9 +14,9 @@ from .drafts import LONGEST_DRAFT, RECENT_TOKENS, Drafter, loop_periods
 from .frontier import Frontier
 from .paths import Paths
 from .reach import GreedyOutputs, Reach
-from .rejoining import Places
+from .rejoining import REJOINED_TOKENS, Places
 
-SIDE_DRAFT = 2  # for paths with regret, most of which are soon beaten
+SIDE_DRAFT = 2  # for paths with regret that have yet to rejoin the source, where most of them are beaten
 RUNAWAY_TOKENS = 8  # a loop has run away once the output is this much longer than the source
 
 
@@ -108,10 +108,13 @@ class Search:
         # Greedy search is left to go on, so that its output is always that of fairseq's.
         has_run_away = (periods > 0) & (paths.length >= runaway_lengths) & (settings.beam > 1)
         paths = replace(paths, position=self._drafter.locate(paths, recent), has_run_away=has_run_away)
+        copied = self._drafter.copied_lengths(paths, recent)
+        drafts = self._drafter.draft(paths, recent, periods, copied)
 
-        longest = np.where(settings.drops_rejoined & (paths.regret > 0), SIDE_DRAFT, LONGEST_DRAFT)
+        may_be_beaten = settings.drops_rejoined & (paths.regret > 0) & (copied < REJOINED_TOKENS)
         room = np.where(has_run_away, 0, self.limits[paths.owner] - paths.length)
-        return paths, self._drafter.draft(paths, recent, periods, np.minimum(longest, room))
+        longest = np.minimum(np.where(may_be_beaten, SIDE_DRAFT, LONGEST_DRAFT), room)
+        return paths, np.where(np.arange(LONGEST_DRAFT) < longest[:, None], drafts, NO_TOKEN)
 
     def _absorb(self, paths: Paths, drafts: np.ndarray, choices: Choices) -> None:
         """Follow each path's draft for as long as it is within reach, and note the branches along the way."""

@@ -12,7 +12,7 @@ NO_NODE = NO_TOKEN = -1
 # Attention's kernels round a row's last few keys, and rows of very few queries, in another way than the rest. In bf16
 # and int8 such a difference grows from layer to layer. So that a sentence's scores don't depend on its batch, keys
 # start in the first column, and rows are padded to multiples of these.
-KEY_COLUMNS, _QUERY_COLUMNS = 16, 4
+KEY_COLUMNS, QUERY_COLUMNS = 16, 4
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -64,7 +64,7 @@ class TokenTree:
         old_counts = self._lengths[parents, None]  # [R, 1]
         new_counts = (rows != NO_TOKEN).sum(1, keepdims=True)  # [R, 1]
         first_new = np.cumsum(new_counts, 0) - new_counts  # [R, 1]: where each row's tokens start among the N
-        steps = np.arange(round_up(new_counts.max(), _QUERY_COLUMNS))  # [W]
+        steps = np.arange(round_up(new_counts.max(), QUERY_COLUMNS))  # [W]
         columns = np.arange(round_up((old_counts + new_counts).max(), KEY_COLUMNS))  # [T]
 
         # A short row is padded by repeating its last token.

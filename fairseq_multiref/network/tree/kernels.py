@@ -28,13 +28,9 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return F.linear(x, weight, bias)
 
 
-def _quantize(rows: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
-    """The `rows` in int8, and the scales [rows, 1] that make each one's largest magnitude `largest`.
-
-    The `rows` are overwritten.
-    """
-    scales = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(largest)
-    return rows.mul_(1 / scales).round_().to(torch.int8), scales
+def _scales(rows: Tensor, largest: int) -> Tensor:
+    """The scales [rows, 1] that make each row's largest magnitude `largest`."""
+    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(largest)
 
 
 def _rotation(width: int) -> TensorMap:
@@ -54,17 +50,21 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
     """
     rotate = _rotation(weight.shape[1])
     # Without VNNI, the processor adds pairs of products in 16 bits. Those sums only fit if the weights have 7 bits.
-    quantized, weight_scales = _quantize(rotate(weight), largest=127 if torch.cpu._is_vnni_supported() else 63)
+    weight = rotate(weight)
+    weight_scales = _scales(weight, largest=127 if torch.cpu._is_vnni_supported() else 63)
+    quantized = weight.div_(weight_scales).round_().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(quantized, [_TYPICAL_ROWS, weight.shape[1]])
     weight_scales = weight_scales[:, 0]
     weight_zero_points = torch.zeros(len(weight), dtype=torch.long)
     # oneDNN is fast only for unsigned inputs, so they are shifted by 128. This bias takes that out again. Told of a
     # zero point, oneDNN would work the same sums out anew in each call.
     unshift = -128 * quantized.sum(1) * weight_scales
+    shift = torch.tensor(128.5)  # the half makes the cast to integers round
 
     def layer(x: Tensor) -> Tensor:
-        signed, input_scales = _quantize(rotate(x))
-        unsigned = signed.view(torch.uint8).add_(128)
+        x = rotate(x)
+        input_scales = _scales(x, largest=127)
+        unsigned = torch.addcdiv(shift, x, input_scales, out=x).to(torch.uint8)
         y = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 0, packed, weight_scales, weight_zero_points, unshift, 1.0, 0, torch.float32, "none", [], ""
         )

@@ -1,6 +1,7 @@
 """The nodes that one pass adds to a tree: as the host plans them, and as the device takes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -39,6 +40,18 @@ class NodePlan:
     def parents(self) -> np.ndarray:
         """The number of each node's parent [N], or -1 for a root."""
         return np.where(self.positions > 0, self.keys[self.paths, self.positions - 1], -1)
+
+    def in_rows_of(self, width: int) -> Self:
+        """The same nodes, with each row cut into parts of `width` queries. Parts that are all padding are left out."""
+        parts, part_of_node = np.unique(self.cells // width, return_inverse=True)
+        rows = parts * width // self.queries.shape[1]
+        return replace(
+            self,
+            owners=self.owners[rows],
+            queries=self.queries.reshape(-1, width)[parts],
+            keys=self.keys[rows],
+            cells=part_of_node * width + self.cells % width,
+        )
 
 
 @dataclass

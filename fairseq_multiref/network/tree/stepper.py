@@ -9,7 +9,7 @@ from fairseq.models import FairseqEncoderDecoderModel
 from torch import Tensor
 
 from .decoder import Predictions
-from .growing import KEY_COLUMNS, round_up
+from .growing import KEY_COLUMNS, QUERY_COLUMNS, round_up
 from .kernels import Frozen
 from .layers import Sources
 from .network import tree_decoder
@@ -61,10 +61,12 @@ class Stepper:
         `margins` [N] say how far below a node's best token the search still needs exact values. A model may give minus
         infinity for the tokens beyond that. The probabilities of an ensemble are averaged.
         """
+        is_cpu = self.device.type == "cpu"
+        if is_cpu and 2 * len(plan.tokens) < plan.queries.size:  # a few long drafts have padded many short ones
+            plan = plan.in_rows_of(QUERY_COLUMNS)
         nodes, (wanted_on_device,) = upload_nodes(plan, self.device, wanted)
         count = len(nodes.tokens)
         predictions = [decoder.extend(nodes, self.linear) for decoder in self._decoders]
-        is_cpu = self.device.type == "cpu"
         # Acting on the margins takes a look at the scores, for which a GPU would have to be waited for.
         usable_margins = torch.from_numpy(margins) if is_cpu and margins is not None else None
         block_size = _CPU_BLOCK if is_cpu else _GPU_BLOCK
