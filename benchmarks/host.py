@@ -5,10 +5,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from common import BIN, ROOT, measure, publish
+from common import BIN, PLUGIN, ROOT, measure, publish
 from tiny import tiny_model
-
-import fairseq_multiref
 
 FEW = 100  # sentences, whose run measures the start-up
 GENERATE = ["env", "OMP_NUM_THREADS=1", sys.executable, ROOT / "benchmarks" / "timed_network.py"]
@@ -21,7 +19,7 @@ def timings(checkpoint: Path, sentences: list[str], search: str, scratch: Path) 
         text.write_text("".join(sentence + "\n" for sentence in sentences))
         measure(BIN / "multiref", "prepare", "--test", text, "--like", checkpoint, "--out", data)
     flags = ["--path", checkpoint, "--cpu", "--num-workers", 0, "--beam", 12, "--search", search]
-    done = measure(*GENERATE, data, "--user-dir", Path(fairseq_multiref.__file__).parent, *flags)
+    done = measure(*GENERATE, data, *PLUGIN, *flags)
     return done.seconds, float(re.search(r"seconds in the model: (\S+)", done.output)[1])
 
 
