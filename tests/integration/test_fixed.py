@@ -101,6 +101,7 @@ def brute_force(models, vocabulary, text, spans, free_output, longest):
 def test_a_wide_search_finds_the_most_probable_output_that_obeys_the_constraint(name, members, search, monkeypatch):
     monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.MIN_WIDTH", 200)
     monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.BUDGET_PER_TOKEN", 200)
+    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.MOST_PER_TOKEN", 400)
     monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.EDIT_PENALTY", 0)
     models, vocabulary = random_models(name, members)
     settings = {"beam": 2, "max_regret": 1000.0, "unnormalized": True, "max_len_a": 0, "max_len_b": 4 + vocabulary.bos}

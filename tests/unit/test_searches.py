@@ -219,7 +219,6 @@ def test_the_nearer_an_edit_is_to_a_span_that_the_model_wanted_to_change_the_cle
 
 def test_past_its_budget_the_search_still_goes_back_for_a_copy_that_suits_the_span(monkeypatch):
     monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.BUDGET_PER_TOKEN", 0.1)
-    monkeypatch.setattr("fairseq_multiref.decoding.fixed.search.MOST_BUDGETS", 100)
     table = {"": {"些": 0.9, "此": 0.05}, "些": {"籍": 0.9, "书": 1e-8}, "此": {"籍": 0.9, "书": 1e-3}}
     for start in ("些书", "此书"):
         table |= {start + "是很旧"[:length]: {"是很旧了"[length]: 0.9} for length in range(4)}

@@ -18,6 +18,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..guided.drafts import LONGEST_DRAFT
+from ..guided.frontier import fresh_tokens
 from .constraint import Constraint
 from .steps import Step, TokenScores
 
@@ -27,8 +28,8 @@ NEAR_WORDS = 5  # how far a span's influence on other edits is taken to reach
 ADJACENT_WORDS = 1.5  # about the word after the span, since words are counted by their mean number of tokens
 EDIT_PENALTY = 2.5  # in nats
 MIN_WIDTH = 5  # even greedy search must look at alternatives here
-# In nodes. Past its budget a search opens only alternatives that copy the source. Past a few times that, it stops.
-BUDGET_PER_TOKEN, MOST_BUDGETS = 4, 3
+# In nodes. Past its budget a search opens only alternatives that copy the source. At the second limit, it stops.
+BUDGET_PER_TOKEN, MOST_PER_TOKEN = 4, 12
 _SPARE_TOKENS = 10  # added to the source's length in the budget, so that a short sentence is searched in full
 
 
@@ -63,7 +64,8 @@ class FixedSearch:
         self._copy_regret = math.inf
         self._tokens_per_word = size / max(1, constraint.word_count)
         self._horizons = self._find_horizons()
-        self._budget = nbest * BUDGET_PER_TOKEN * (size + _SPARE_TOKENS)
+        self._budget = nbest * BUDGET_PER_TOKEN * (fresh_tokens(constraint.source) + _SPARE_TOKENS)
+        self._most_spent = nbest * MOST_PER_TOKEN * (size + _SPARE_TOKENS)
         self._spent = 0
 
     def _find_horizons(self) -> list[int]:
@@ -188,7 +190,7 @@ class FixedSearch:
             self._open.sort(key=lambda step: step.regret)
             del self._open[self.width :]
             self._open_alternatives()
-            if self._spent >= MOST_BUDGETS * self._budget:
+            if self._spent >= self._most_spent:
                 self._open.clear()
             proposals = [self._draft(step, self._draft_length(step)) for step in self._open]
             self._open = []

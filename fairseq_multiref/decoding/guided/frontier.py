@@ -1,5 +1,6 @@
 """The branches that wait to be opened, the outputs that are finished, and the rules that end a sentence's search."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -9,13 +10,15 @@ from .reach import GreedyOutputs, Reach
 
 # The budget of a search for one output, in nodes: the tokens that the decoder is run on.
 BUDGET_PER_TOKEN, BUDGET_PER_SENTENCE = 12, 60
-_PHRASE_TOKENS = 4  # a token earns no budget if it ends a phrase of this length that the source has had before
+_PHRASE_TOKENS = 4
 
 
-def _budget(guide: list[int]) -> int:
-    """Repeated text earns nothing. A model loses its place there, and is unsure at each turn, to no purpose."""
-    phrases = set(zip_longest(*(guide[shift:] for shift in range(_PHRASE_TOKENS))))
-    return BUDGET_PER_TOKEN * len(phrases) + BUDGET_PER_SENTENCE
+def fresh_tokens(source: Sequence[int]) -> int:
+    """How many tokens earn a search its budget: those that don't end a phrase that the `source` has had before.
+
+    In repeated text a model loses its place, and is unsure at each turn, to no purpose.
+    """
+    return len(set(zip_longest(*(source[shift:] for shift in range(_PHRASE_TOKENS)))))
 
 
 class Frontier:
@@ -29,7 +32,7 @@ class Frontier:
         self._sources = len(guides)
         self._greedy = greedy if reach.hopeful else None
         self._bounds = np.full(len(guides), float(reach.bound))
-        self._nodes_left = nbest * np.array([_budget(guide) for guide in guides])
+        self._nodes_left = nbest * (BUDGET_PER_TOKEN * np.array(list(map(fresh_tokens, guides))) + BUDGET_PER_SENTENCE)
 
     def is_within_reach(self, paths: Paths) -> np.ndarray:
         """Which of the `paths` to follow. One that has run away is only a last resort."""
