@@ -59,12 +59,11 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
     # oneDNN is fast only for unsigned inputs, so they are shifted by 128. This bias takes that out again. Told of a
     # zero point, oneDNN would work the same sums out anew in each call.
     unshift = -128 * quantized.sum(1) * weight_scales
-    shift = torch.tensor(128.5)  # the half makes the cast to integers round
 
     def layer(x: Tensor) -> Tensor:
         x = rotate(x)
         input_scales = _scales(x, largest=127)
-        unsigned = torch.addcdiv(shift, x, input_scales, out=x).to(torch.uint8)
+        unsigned = x.mul_(1 / input_scales).add_(128.5).to(torch.uint8)  # the half makes the cast round
         y = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 0, packed, weight_scales, weight_zero_points, unshift, 1.0, 0, torch.float32, "none", [], ""
         )
