@@ -61,11 +61,30 @@ class SearchSettings(NamedTuple):
         return self.reach.most_regret if self.nbest == 1 else math.inf
 
 
-def _sums_before(values: np.ndarray, is_node: np.ndarray) -> np.ndarray:
-    """For each of a pass's N nodes, the sum of the `values` [N] of the nodes before it in its row of `is_node`."""
-    grid = np.zeros((len(is_node), is_node.shape[1] + 1))
-    grid[:, 1:][is_node] = values
-    return grid.cumsum(1)[:, :-1][is_node]
+class _Rows:
+    """The N nodes of a pass, in a row for each of R paths: its last token, and then its draft from `drafts`.
+
+    Attributes:
+        paths, steps: [N], the number of each node's path, and the node's place in that path's row.
+        drafted: [N], the token that follows each node in its row, or NO_TOKEN at the row's end.
+    """
+
+    def __init__(self, drafts: np.ndarray) -> None:
+        self._is_node = np.insert(drafts != NO_TOKEN, 0, True, axis=1)
+        self.paths, self.steps = np.nonzero(self._is_node)
+        self.drafted = np.insert(drafts, drafts.shape[1], NO_TOKEN, axis=1)[self._is_node]
+
+    def sums_before(self, values: np.ndarray) -> np.ndarray:
+        """For each node, the sum of the `values` [N] of the nodes before it in its row."""
+        grid = np.zeros((self._is_node.shape[0], self._is_node.shape[1] + 1))
+        grid[self.paths, self.steps + 1] = values
+        return grid.cumsum(1)[self.paths, self.steps]
+
+    def reached(self, passed_nodes: np.ndarray) -> np.ndarray:
+        """Which nodes [N] are reached, if each row goes on only after the `passed_nodes`."""
+        stops = np.ones(len(self.paths))
+        stops[passed_nodes] = 0
+        return self.sums_before(stops) == 0
 
 
 class Search:
@@ -96,11 +115,11 @@ class Search:
             must_end = paths.has_run_away[plan.paths] | (plan.positions >= self.limits[paths.owner[plan.paths]])
             choices = predict(plan, must_end)
             with np.errstate(invalid="ignore"):  # a damaged model's scores are not numbers, and give no branches
-                self._absorb(paths, drafts, choices)
+                self._absorb(paths, _Rows(drafts), choices)
             paths = self._frontier.open()
 
     def _draft(self, paths: Paths) -> tuple[Paths, np.ndarray]:
-        """The `paths` with their true positions and any loop noted, and their drafts [R, W - 1]."""
+        """The `paths` with their true positions and any loop noted, and their drafts [R, LONGEST_DRAFT]."""
         settings = self.settings
         recent = paths.last_tokens(self.tree, RECENT_TOKENS)
         periods = loop_periods(recent)
@@ -116,52 +135,47 @@ class Search:
         longest = np.minimum(np.where(may_be_beaten, SIDE_DRAFT, LONGEST_DRAFT), room)
         return paths, np.where(np.arange(LONGEST_DRAFT) < longest[:, None], drafts, NO_TOKEN)
 
-    def _absorb(self, paths: Paths, drafts: np.ndarray, choices: Choices) -> None:
+    def _absorb(self, paths: Paths, rows: _Rows, choices: Choices) -> None:
         """Follow each path's draft for as long as it is within reach, and note the branches along the way."""
-        is_node = np.insert(drafts != NO_TOKEN, 0, True, axis=1)  # [R, W]
-        drafted = np.insert(drafts, drafts.shape[1], NO_TOKEN, axis=1)[is_node]  # [N], the token after each node
-        children, nodes = self._children(paths, is_node, drafted, choices)
-        is_drafted = children.token == drafted[nodes]
-
-        def reached(is_followed: np.ndarray) -> np.ndarray:
-            """Which nodes [N] are reached, if the drafts go on only through those children that are followed."""
-            stops = np.ones(len(drafted))
-            stops[nodes[is_followed & is_drafted]] = 0
-            return _sums_before(stops, is_node) == 0
-
+        children, nodes = self._children(paths, rows, choices)
         self._greedy.add(children[children.regret == 0])
-        is_followed = self._frontier.is_within_reach(children)
-        is_followed &= reached(is_followed)[nodes]
-        is_beaten = np.zeros_like(is_followed)
-        if self.settings.drops_rejoined:
-            goes_on = is_followed & (children.token != self.settings.eos)
-            is_beaten[goes_on] = self._places.visit(children[goes_on], self._greedy.expected_means())
-        is_reached = reached(is_followed & ~is_beaten)
-        is_accepted = is_reached[nodes] & is_followed & is_drafted
+        is_drafted = children.token == rows.drafted[nodes]
 
-        sources, owners = len(self.limits), paths.owner.repeat(is_node.sum(1))
+        # A draft ends at its first token that is out of reach, or else at the first that is beaten.
+        is_followed = self._frontier.is_within_reach(children)
+        is_followed &= rows.reached(nodes[is_drafted & is_followed])[nodes]
+        is_beaten = self._beaten_among(children, is_followed)
+        is_reached = rows.reached(nodes[is_drafted & is_followed & ~is_beaten])
+        is_accepted = is_reached[nodes] & is_drafted & is_followed
+
+        sources, owners = len(self.limits), paths.owner[rows.paths]
         accepted = children.count_by_owner(is_accepted, sources)
-        checked = np.bincount(owners[is_reached & (drafted != NO_TOKEN)], minlength=sources)
+        checked = np.bincount(owners[is_reached & (rows.drafted != NO_TOKEN)], minlength=sources)
         self._drafter.record(accepted, refused=checked - accepted)
         self._beaten += children[is_reached[nodes] & is_beaten]
         is_branch = is_reached[nodes] & ~is_accepted & ~is_beaten
         self._frontier.add(children[is_branch], spent=np.bincount(owners, minlength=sources))
 
-    def _children(
-        self, paths: Paths, is_node: np.ndarray, drafted: np.ndarray, choices: Choices
-    ) -> tuple[Paths, np.ndarray]:
+    def _beaten_among(self, paths: Paths, among: np.ndarray) -> np.ndarray:
+        """Which of the `paths` that the mask selects have rejoined a better one. A finished path is never dropped."""
+        is_beaten = np.zeros(len(paths), bool)
+        if self.settings.drops_rejoined:
+            goes_on = among & (paths.token != self.settings.eos)
+            is_beaten[goes_on] = self._places.visit(paths[goes_on], self._greedy.expected_means())
+        return is_beaten
+
+    def _children(self, paths: Paths, rows: _Rows, choices: Choices) -> tuple[Paths, np.ndarray]:
         """The paths that the `choices` make of a pass's N nodes, unless they are hopeless, and each one's node."""
-        rows, steps = np.nonzero(is_node)
         best_scores = choices.scores.max(1)
-        drafted_scores = np.where(choices.tokens == drafted[:, None], choices.scores, -np.inf).max(1)
-        totals = paths.total[rows] + _sums_before(drafted_scores, is_node)
-        regrets = paths.regret[rows] + _sums_before(best_scores - drafted_scores, is_node)
+        drafted_scores = np.where(choices.tokens == rows.drafted[:, None], choices.scores, -np.inf).max(1)
+        totals = paths.total[rows.paths] + rows.sums_before(drafted_scores)
+        regrets = paths.regret[rows.paths] + rows.sums_before(best_scores - drafted_scores)
         first_node = len(self._totals)
         self._totals = np.concatenate([self._totals, totals])
 
         child_regrets = regrets[:, None] + (best_scores[:, None] - choices.scores)  # [N, K]
         nodes, ranks = np.nonzero(np.isfinite(child_regrets) & (child_regrets <= self.settings.most_regret_noted))
-        origins, added = paths[rows[nodes]], steps[nodes] + 1
+        origins, added = paths[rows.paths[nodes]], rows.steps[nodes] + 1
         children = replace(
             origins,
             parent=first_node + nodes,

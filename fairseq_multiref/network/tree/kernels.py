@@ -49,8 +49,8 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> TensorMap:
     rotation spreads them out first.
     """
     rotate = _rotation(weight.shape[1])
-    # Without VNNI, the processor adds pairs of products in 16 bits. Those sums only fit if the weights have 7 bits.
     weight = rotate(weight)
+    # Without VNNI, the processor adds pairs of products in 16 bits. Those sums only fit if the weights have 7 bits.
     weight_scales = _scales(weight, largest=127 if torch.cpu._is_vnni_supported() else 63)
     quantized = weight.div_(weight_scales).round_().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(quantized, [_TYPICAL_ROWS, weight.shape[1]])
