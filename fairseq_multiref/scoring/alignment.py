@@ -132,8 +132,12 @@ def _fill(
         here, left, above, above_left = (
             slice(first - back, last - back + 1, width - 1) for back in (0, 1, width, width + 1)
         )
-        cheapest = np.minimum(np.minimum(costs[left], costs[above]) + 1, costs[above_left] + substitution_costs[here])
-        costs[here] = np.where(equal[here], costs[above_left], cheapest)
+        before = costs[above_left]
+        by_gap = np.minimum(costs[left], costs[above]) + 1
+        by_substitution = before + substitution_costs[here]
+        cheapest = np.minimum(by_gap, by_substitution)
+        chosen = np.where(equal[here], before, cheapest)
+        costs[here] = chosen
 
         reorderings = by_diagonal[bounds[diagonal] : bounds[diagonal + 1]]
         if len(reorderings):
@@ -142,8 +146,10 @@ def _fill(
             taken = (changing_steps[cell - width - 1, pair] >= length - 1) & (cost <= costs[cell, pair])
             costs[cell[taken], pair[taken]] = cost[taken]
             transposition_lengths[cell[taken], pair[taken]] = length[taken]
-        # Multiplying by the mask resets the count, and is faster than np.where.
-        changing_steps[here] = (changing_steps[above_left] + 1) * (costs[here] != costs[above_left])
+        has_changed = costs[here] != before
+        steps = changing_steps[above_left] + 1
+        steps *= has_changed  # resets the count, and is faster than np.where
+        changing_steps[here] = steps
     return costs.reshape(height, width, size), transposition_lengths.reshape(height, width, size)
 
 

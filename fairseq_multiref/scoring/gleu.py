@@ -61,7 +61,9 @@ def _gleu(statistics: np.ndarray) -> np.ndarray:
     """From rows of statistics [..., 10] to scores [...]. A row that holds a zero scores 0."""
     positive = statistics > 0
     safe = np.where(positive, statistics, 1)
-    log_precision = np.log(safe[..., _NUMERATORS] / safe[..., _DENOMINATORS]).mean(-1)
+    numerators, denominators = safe[..., _NUMERATORS], safe[..., _DENOMINATORS]
+    precisions = numerators / denominators
+    log_precision = np.log(precisions).mean(-1)
     log_brevity_penalty = np.minimum(0, 1 - safe[..., _REFERENCE_LENGTH] / safe[..., _HYPOTHESIS_LENGTH])
     return np.where(positive.all(-1), np.exp(log_brevity_penalty + log_precision), 0.0)
 

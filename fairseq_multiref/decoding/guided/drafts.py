@@ -56,8 +56,9 @@ class Drafter:
 
     def _read(self, paths: Paths, offsets: np.ndarray) -> np.ndarray:
         """[P, offsets]: the guides' tokens at these offsets from the paths' positions."""
-        columns = np.minimum(paths.position[:, None] + offsets, self._guides.shape[1] - 1)
-        return self._guides[paths.owner[:, None], columns]
+        owners, positions = paths.owner[:, None], paths.position[:, None]
+        columns = (positions + offsets).clip(max=self._guides.shape[1] - 1)
+        return self._guides[owners, columns]
 
     def copied_lengths(self, paths: Paths, recent: np.ndarray) -> np.ndarray:
         """How many of each located path's `recent` tokens [P] are, without a break, those of its guide."""
@@ -78,7 +79,8 @@ class Drafter:
 
         is_copying_loop = (copied >= _LOOP_TURNS * periods) & (paths.length < self.lengths[paths.owner])
         for row in np.flatnonzero((periods > 0) & ~is_copying_loop):
-            drafts[row] = np.resize(recent[row, : periods[row]][::-1], LONGEST_DRAFT)
+            last_turn = recent[row, : periods[row]][::-1]
+            drafts[row] = np.resize(last_turn, LONGEST_DRAFT)
         return drafts
 
     def record(self, accepted: np.ndarray, refused: np.ndarray) -> None:

@@ -59,7 +59,8 @@ class GreedyOutputs:
     def expected_means(self) -> np.ndarray:
         """Each one's mean score per token [S], if the rest of its source is copied with confidence."""
         known = self._lengths
-        remaining = np.where(known < 2, 0, np.maximum(self._source_lengths - known, 0))
+        remaining = (self._source_lengths - known).clip(min=0)
+        remaining[known < 2] = 0  # no sure score is known yet
         totals = self._totals[np.arange(len(known)), known] + remaining * self._sure_scores
         return totals / np.maximum(known + remaining, 1)
 

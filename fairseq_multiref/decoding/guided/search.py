@@ -112,7 +112,9 @@ class Search:
         while len(paths):
             paths, drafts = self._draft(paths)
             plan = self.tree.add(paths.owner, paths.parent, np.column_stack([paths.token, drafts]))
-            must_end = paths.has_run_away[plan.paths] | (plan.positions >= self.limits[paths.owner[plan.paths]])
+            limits = self.limits[paths.owner]
+            is_at_limit = plan.positions >= limits[plan.paths]
+            must_end = is_at_limit | paths.has_run_away[plan.paths]
             choices = predict(plan, must_end)
             with np.errstate(invalid="ignore"):  # a damaged model's scores are not numbers, and give no branches
                 self._absorb(paths, _Rows(drafts), choices)

@@ -107,7 +107,8 @@ class PlainStepper:
         """As `Stepper.extend`."""
         first_new = len(self._tokens)
         self._tokens = np.concatenate([self._tokens, plan.tokens])
-        is_real = np.arange(plan.keys.shape[1]) <= plan.positions[plan.queries[:, -1:]]  # [R, T]
+        last_positions = plan.positions[plan.queries[:, -1:]]  # [R, 1]
+        is_real = np.arange(plan.keys.shape[1]) <= last_positions  # [R, T]
         inputs, is_new = np.where(is_real, self._tokens[plan.keys], self.pad), is_real & (plan.keys >= first_new)
         parts = (slice(start, start + _PLAIN_PATHS) for start in range(0, len(inputs), _PLAIN_PATHS))
         blocks = (self._log_probabilities(plan.owners[part], inputs[part], is_new[part]) for part in parts)

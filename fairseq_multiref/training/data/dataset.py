@@ -123,8 +123,9 @@ class MultiTargetDataset(FairseqDataset):
 
     def __getitem__(self, index: int) -> Example:
         pairs, rows = self._locate(index)
-        level_token = [int(pairs.level_tokens[rows[0]])] if self._with_level_tokens else []
-        source = torch.tensor(self._prefix + level_token + pairs.source[rows[0]].tolist())
+        first_row = int(rows[0])
+        level_token = [pairs.level_tokens.item(first_row)] if self._with_level_tokens else []
+        source = torch.tensor(self._prefix + level_token + pairs.source[first_row].tolist())
         targets = []
         if pairs.target is not None:
             targets = [torch.tensor(self._prefix + pairs.target[row].tolist()) for row in rows]
