@@ -15,6 +15,7 @@ from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
 from ..errors import InputError
+from ..network.allocator import return_freed_memory
 from ..network.gpu import without_cudnn_attention
 from ..network.precision import autocast, product_dtype
 from ..network.tree.kernels import Frozen
@@ -98,6 +99,7 @@ class Searcher:
             self._has_released = True
             for model in self.models:
                 self._linear.release_originals(model)
+            return_freed_memory()
 
     @contextmanager
     def _running(self) -> Iterator[None]:

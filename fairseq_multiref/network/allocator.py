@@ -1,4 +1,4 @@
-"""Settings of glibc's allocator. They hold for the whole process, so only commands change them."""
+"""glibc's allocator. Its settings hold for the whole process, so only commands change them."""
 
 import ctypes
 import platform
@@ -8,9 +8,19 @@ import torch
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # from malloc.h
 
 
+def _has_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
+
+
+def return_freed_memory() -> None:
+    """Hand the heap's free pages back to the kernel, once. This changes no setting."""
+    if _has_glibc():
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def mallopt(option: int, value: int) -> bool:
     """Set one of malloc's options, and say whether it was set. With a GPU the tensors are elsewhere, so it isn't."""
-    if platform.libc_ver()[0] != "glibc" or torch.cuda.is_available():
+    if not _has_glibc() or torch.cuda.is_available():
         return False
     return bool(ctypes.CDLL(None).mallopt(option, value))
 
