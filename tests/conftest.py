@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import pytest
 from availability import unavailable
 from commands import ROOT, run, train
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from toy_task import TOY_TRAINING, toy_rows, write_jsonl
 
@@ -12,6 +13,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["OMP_NUM_THREADS"] = "1"  # the models are tiny, and tests run side by side
+# Each epoch of a toy task has the same shapes, and their kernels take little memory.
+os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = os.environ["LRU_CACHE_CAPACITY"] = "8192"
 
 
 def pytest_collection_modifyitems(items):
@@ -59,10 +62,14 @@ def toy(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def toy_model(toy):
-    """A checkpoint that has learnt the toy task with the two-stage loss."""
-    train(toy, toy.parent / "model", *TOY_TRAINING, "--criterion", "multiref_two_stage", "--first-stage-updates", 150)
-    return toy.parent / "model" / "checkpoint_last.pt"
+def toy_model(toy, tmp_path_factory, worker_id):
+    """A checkpoint that has learnt the toy task with the two-stage loss. The first worker to need it trains it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "toy_model"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "checkpoint_last.pt").exists():
+            train(toy, folder, *TOY_TRAINING, "--criterion", "multiref_two_stage", "--first-stage-updates", 150)
+    return folder / "checkpoint_last.pt"
 
 
 @pytest.fixture(scope="session")
