@@ -18,8 +18,9 @@ os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = os.environ["LRU_CACHE_CAPACITY"]
 
 
 def pytest_collection_modifyitems(items):
-    """The longest file goes first, so that no worker is left alone with it at the end."""
-    items.sort(key=lambda item: item.path.name != "test_recipes.py")
+    """One worker starts with the longest file, and the other with one that trains `toy_model` for both."""
+    first = {"test_recipes.py": 0, "test_average.py": 1}
+    items.sort(key=lambda item: first.get(item.path.name, len(first)))
 
 
 @pytest.fixture(scope="session")
